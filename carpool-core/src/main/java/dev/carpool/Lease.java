@@ -1,0 +1,28 @@
+package dev.carpool;
+
+/**
+ * One loan of a pooled object. Any thread may end it; only the first ending counts.
+ *
+ * @param <T> the pooled type
+ */
+public interface Lease<T> extends AutoCloseable {
+  /**
+   * Returns the object.
+   *
+   * @throws IllegalStateException if the lease has ended
+   */
+  T get();
+
+  /** Records that the object is still in use, so that a long loan is not taken for a leak. */
+  void touch();
+
+  /** Declares that this loan may last for ever, as a subscriber's does, and is never a leak. */
+  void holdIndefinitely();
+
+  /** Ends the lease and destroys the object. Never throws. */
+  void invalidate();
+
+  /** Ends the lease and returns the object to the pool. Never throws. */
+  @Override
+  void close();
+}

@@ -1,0 +1,40 @@
+package dev.carpool;
+
+import java.time.Duration;
+
+/**
+ * Makes, checks and disposes of pooled objects. A method that throws costs its object, never the
+ * pool's capacity.
+ *
+ * @param <T> the pooled type
+ */
+@FunctionalInterface
+public interface Lifecycle<T> {
+  /**
+   * Makes an object. Runs on one of the pool's threads, so that no caller outwaits its deadline.
+   */
+  T create() throws Exception;
+
+  /** Readies an object for its next borrower. */
+  default void activate(T object) throws Exception {}
+
+  /** Tells whether an object still works. */
+  default boolean validate(T object) throws Exception {
+    return true;
+  }
+
+  /** As {@link #validate(Object)}, for a check that can keep to the time that the pool has left. */
+  default boolean validate(T object, Duration timeout) throws Exception {
+    return validate(object);
+  }
+
+  /** Cleans an object that was returned. */
+  default void passivate(T object) throws Exception {}
+
+  /** Disposes of an object; by default, closes it if it is {@link AutoCloseable}. */
+  default void destroy(T object) throws Exception {
+    if (object instanceof AutoCloseable closeable) {
+      closeable.close();
+    }
+  }
+}

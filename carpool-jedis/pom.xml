@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.carpool</groupId>
+    <artifactId>carpool-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>carpool-jedis</artifactId>
+  <description>A drop-in Jedis pool whose waiting callers share round trips.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>carpool-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>carpool-commons</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>carpool-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>test-support</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
