@@ -1,0 +1,110 @@
+package dev.carpool.redis;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.Locale;
+
+/** Classifies commands by their bytes, since the drivers' own flags miss raw commands. */
+public final class Commands {
+  /** What {@link #blockMillis} returns for a command that asks to block for ever. */
+  public static final long FOREVER = Long.MAX_VALUE;
+
+  // Longer than any keyword or number that is looked at, so that no large value is copied.
+  private static final int LONGEST_WORD = 64;
+
+  private Commands() {}
+
+  /** Returns the command's trait. */
+  public static CommandTrait classify(Arguments command) {
+    CommandTable.Entry entry = CommandTable.find(command.get(0));
+    if (entry == null) {
+      return ofModule(word(command, 0));
+    }
+    return switch (entry.name) {
+      case "XREAD", "XREADGROUP" -> blockOption(command) < 0 ? entry.trait : CommandTrait.BLOCKING;
+      case "MEMORY" -> word(command, 1).equals("USAGE") ? CommandTrait.READ : entry.trait;
+      case "SCRIPT" ->
+          switch (word(command, 1)) {
+            case "EXISTS" -> CommandTrait.READ;
+            case "LOAD" -> CommandTrait.MAYBE_WRITE;
+            case "DEBUG" -> CommandTrait.STREAM;
+            default -> entry.trait;
+          };
+      case "CLIENT" ->
+          switch (word(command, 1)) {
+            case "REPLY" -> CommandTrait.STREAM;
+            case "ID", "INFO", "LIST" -> CommandTrait.IDENTITY;
+            case "GETNAME", "GETREDIR", "TRACKINGINFO", "PAUSE", "UNPAUSE", "UNBLOCK", "HELP" ->
+                CommandTrait.EXCLUSIVE;
+            default -> entry.trait;
+          };
+      default -> entry.trait;
+    };
+  }
+
+  /**
+   * Returns how long the command asks the server to hold its reply, or {@link #FOREVER}. That is 0
+   * for a command that does not block, and for a timeout that the server will refuse.
+   */
+  public static long blockMillis(Arguments command) {
+    int last = command.size() - 1;
+    return switch (word(command, 0)) {
+      case "BLPOP", "BRPOP", "BRPOPLPUSH", "BZPOPMAX", "BZPOPMIN" -> millis(command, last, 1000);
+      case "BLMOVE", "BLMOVEM" -> millis(command, 5, 1000);
+      case "BLMPOP", "BZMPOP" -> millis(command, 1, 1000);
+      case "WAIT", "WAITAOF" -> millis(command, last, 1);
+      case "XREAD", "XREADGROUP" -> millis(command, blockOption(command), 1);
+      default -> 0;
+    };
+  }
+
+  /** Returns the command's name in upper case if it is known, so never a user's data. */
+  public static String name(Arguments command) {
+    CommandTable.Entry entry = CommandTable.find(command.get(0));
+    return entry == null ? "The command" : entry.name;
+  }
+
+  /** The modules that ship with Redis keep no connection state; search and series may block. */
+  private static CommandTrait ofModule(String name) {
+    return switch (name.substring(0, name.indexOf('.') + 1)) {
+      case "JSON.", "BF.", "CF.", "CMS.", "TOPK.", "TDIGEST." -> CommandTrait.MAYBE_WRITE;
+      case "FT.", "TS." -> CommandTrait.EXCLUSIVE;
+      default -> CommandTrait.UNKNOWN;
+    };
+  }
+
+  /** Returns the index of the value of BLOCK, or -1. As on the server, the last one counts. */
+  private static int blockOption(Arguments command) {
+    int found = -1;
+    int index = 1;
+    while (index < command.size()) {
+      String option = word(command, index);
+      if (option.equals("STREAMS")) {
+        break;
+      }
+      if (option.equals("BLOCK")) {
+        found = index + 1;
+      }
+      index += option.equals("GROUP") ? 3 : 1;
+    }
+    return found;
+  }
+
+  private static long millis(Arguments command, int index, int millisPerUnit) {
+    try {
+      double timeout = Double.parseDouble(word(command, index));
+      return timeout == 0 ? FOREVER : Math.max(0, (long) Math.ceil(timeout * millisPerUnit));
+    } catch (NumberFormatException refusedByServer) {
+      return 0;
+    }
+  }
+
+  /** Returns a part in upper case, or "" if it is absent or too long to be a keyword. */
+  static String word(Arguments command, int index) {
+    if (index < 0 || index >= command.size()) {
+      return "";
+    }
+    byte[] part = command.get(index);
+    return part.length > LONGEST_WORD ? "" : new String(part, ISO_8859_1).toUpperCase(Locale.ROOT);
+  }
+}

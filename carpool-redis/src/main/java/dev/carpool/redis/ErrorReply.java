@@ -1,0 +1,40 @@
+package dev.carpool.redis;
+
+import org.jspecify.annotations.Nullable;
+
+/** What an error reply says about the server or the connection. */
+public enum ErrorReply {
+  /** A write reached a replica: the server may have been demoted. */
+  READONLY,
+  /** The connection is not, or no longer, authenticated. */
+  NOT_AUTHENTICATED,
+  /** The server is at {@code maxclients} and is closing this connection. */
+  TOO_MANY_CLIENTS,
+  /** The server has no such command, so nothing ran. */
+  UNKNOWN_COMMAND,
+  /** EXEC refused the transaction, which has ended. */
+  TRANSACTION_ABORTED,
+  /** Any other error: it concerns the one command. */
+  OTHER;
+
+  /** Classifies an error's text, given without the leading minus sign. */
+  public static ErrorReply of(@Nullable String message) {
+    if (message == null) {
+      return OTHER;
+    }
+    // Before Redis 7 a script's error is wrapped, with the original behind a minus sign.
+    if (message.startsWith("READONLY ") || message.contains(" -READONLY ")) {
+      return READONLY;
+    }
+    if (message.startsWith("NOAUTH") || message.startsWith("WRONGPASS")) {
+      return NOT_AUTHENTICATED;
+    }
+    if (message.startsWith("ERR max number of clients")) {
+      return TOO_MANY_CLIENTS;
+    }
+    if (message.startsWith("ERR unknown command")) {
+      return UNKNOWN_COMMAND;
+    }
+    return message.startsWith("EXECABORT") ? TRANSACTION_ABORTED : OTHER;
+  }
+}
