@@ -19,6 +19,7 @@
     <module>carpool-core</module>
     <module>carpool-commons</module>
     <module>carpool-redis</module>
+    <module>server-launcher</module>
     <module>test-support</module>
     <module>carpool-jedis</module>
   </modules>
@@ -45,6 +46,11 @@
       <dependency>
         <groupId>dev.carpool</groupId>
         <artifactId>carpool-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.carpool</groupId>
+        <artifactId>server-launcher</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -9,4 +9,11 @@
 
   <artifactId>test-support</artifactId>
   <description>Throwaway Redis servers and a fault proxy for tests and benchmarks.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>server-launcher</artifactId>
+    </dependency>
+  </dependencies>
 </project>
