@@ -9,4 +9,8 @@
 
   <artifactId>server-launcher</artifactId>
   <description>Starts throwaway Redis servers for the tests and the demo.</description>
+
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
 </project>

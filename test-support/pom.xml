@@ -10,6 +10,10 @@
   <artifactId>test-support</artifactId>
   <description>Throwaway Redis servers and a fault proxy for tests and benchmarks.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.carpool</groupId>

@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.UnknownHostException;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -44,7 +46,7 @@ public final class ReservedPort implements AutoCloseable {
   }
 
   private static ReservedPort reserve(int number) throws IOException {
-    var address = new InetSocketAddress(HOST, number);
+    var address = loopback(number);
     var lock = new DatagramSocket(address);
     try (var probe = new ServerSocket()) {
       probe.bind(address);
@@ -53,6 +55,11 @@ public final class ReservedPort implements AutoCloseable {
       lock.close();
       throw e;
     }
+  }
+
+  /** The address of a port on {@link #HOST}. */
+  public static InetSocketAddress loopback(int port) throws UnknownHostException {
+    return new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port);
   }
 
   public int number() {

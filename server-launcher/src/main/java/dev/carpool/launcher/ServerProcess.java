@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -144,7 +143,7 @@ public final class ServerProcess implements AutoCloseable {
   /** Hangs up and waits for the server to do so: its event loop runs, and no client is left. */
   private boolean serves() {
     try (var socket = new Socket()) {
-      socket.connect(new InetSocketAddress(HOST, port.number()), 1000);
+      socket.connect(ReservedPort.loopback(port.number()), 1000);
       socket.setSoTimeout(1000);
       socket.shutdownOutput();
       socket.getInputStream().transferTo(OutputStream.nullOutputStream());

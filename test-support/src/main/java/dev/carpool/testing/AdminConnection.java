@@ -8,7 +8,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.util.ArrayList;
@@ -23,7 +22,7 @@ final class AdminConnection implements AutoCloseable {
   private final InputStream in;
 
   AdminConnection(int port) throws IOException {
-    socket.connect(new InetSocketAddress(ReservedPort.HOST, port), TIMEOUT_MILLIS);
+    socket.connect(ReservedPort.loopback(port), TIMEOUT_MILLIS);
     socket.setTcpNoDelay(true);
     in = new BufferedInputStream(socket.getInputStream());
   }

@@ -5,7 +5,6 @@ import static dev.carpool.launcher.ReservedPort.HOST;
 import dev.carpool.launcher.ReservedPort;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -40,7 +39,7 @@ public final class FaultProxy implements AutoCloseable {
 
   private FaultProxy(int targetPort) throws IOException {
     this.targetPort = targetPort;
-    listener.bind(new InetSocketAddress(HOST, port.number()), BACKLOG);
+    listener.bind(ReservedPort.loopback(port.number()), BACKLOG);
     listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
     loop = CompletableFuture.runAsync(this::serve, task -> daemon("fault-proxy", task).start());
   }
@@ -199,7 +198,7 @@ public final class FaultProxy implements AutoCloseable {
       link.blackHole();
     }
     links.add(link);
-    link.connect(new InetSocketAddress(HOST, targetPort));
+    link.connect(ReservedPort.loopback(targetPort));
   }
 
   private static Thread daemon(String name, Runnable task) {

@@ -1,0 +1,82 @@
+package dev.carpool.project;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Keeps the docs' code running and their links whole. */
+class DocsTest {
+  private static final Pattern JAVA_BLOCK = Pattern.compile("(?ms)^ *```java *$(.*?)^ *```");
+  private static final Pattern ANY_BLOCK = Pattern.compile("(?ms)^ *```.*?^ *```");
+  private static final Pattern RELATIVE_LINK = Pattern.compile("]\\((?![a-z]+:)([^)\\s]+)");
+  private static final Pattern HEADING = Pattern.compile("(?m)^#+ +(.+)$");
+  private static final Pattern TEST = Pattern.compile("@(Test|ParameterizedTest|RepeatedTest)\\b");
+
+  private static final List<String> TESTS =
+      MavenModule.all().stream()
+          .flatMap(module -> module.sources("test").stream())
+          .map(Checkout::read)
+          .filter(source -> TEST.matcher(source).find())
+          .map(DocsTest::essence)
+          .toList();
+
+  static Stream<Path> pages() {
+    return Stream.concat(
+            Stream.of("README.md", "CHANGELOG.md")
+                .map(Checkout.ROOT::resolve)
+                .filter(Files::exists),
+            Checkout.files(Checkout.ROOT.resolve("docs"), ".md").stream())
+        .map(Checkout.ROOT::relativize);
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyJavaBlockStandsInATest(Path page) {
+    List<String> untested =
+        Checkout.findAll(JAVA_BLOCK, Checkout.read(Checkout.ROOT.resolve(page))).stream()
+            .filter(block -> !standsInATest(essence(block)))
+            .toList();
+    assertThat(untested).as("Java blocks of %s that no test holds", page).isEmpty();
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyRelativeLinkResolves(Path page) {
+    Path file = Checkout.ROOT.resolve(page);
+    String text = prose(file).replaceAll("`[^`\\n]*`", "");
+    for (String link : Checkout.findAll(RELATIVE_LINK, text)) {
+      String[] parts = link.split("#", 2);
+      Path target = parts[0].isEmpty() ? file : file.resolveSibling(parts[0]);
+      assertThat(target).as("%s in %s", link, page).exists();
+      if (parts.length == 2) {
+        assertThat(anchors(target)).as("%s in %s", link, page).contains(parts[1]);
+      }
+    }
+  }
+
+  private static boolean standsInATest(String block) {
+    return TESTS.stream().anyMatch(test -> test.contains(block));
+  }
+
+  /** Code without what a formatter or a page may change: imports, comments and white space. */
+  private static String essence(String java) {
+    return Checkout.withoutComments(java).replaceAll("(?m)^ *import .*;", "").replaceAll("\\s", "");
+  }
+
+  private static Stream<String> anchors(Path page) {
+    return Checkout.findAll(HEADING, prose(page)).stream()
+        .map(
+            title -> title.toLowerCase(Locale.ROOT).replaceAll("[^\\w\\- ]", "").replace(' ', '-'));
+  }
+
+  private static String prose(Path page) {
+    return ANY_BLOCK.matcher(Checkout.read(page)).replaceAll("");
+  }
+}
