@@ -1,0 +1,102 @@
+package dev.carpool.testing;
+
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Servers that are started alike, waited for together and closed together. */
+final class Fleet implements AutoCloseable {
+  private static final Duration SILENCE = Duration.ofSeconds(1);
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration POLL = Duration.ofMillis(25);
+
+  private final List<RedisServer> servers = new CopyOnWriteArrayList<>();
+  private final @Nullable Identity tls;
+  private final @Nullable String password;
+
+  Fleet(@Nullable Identity tls, @Nullable String password) {
+    this.tls = tls;
+    this.password = password;
+  }
+
+  /** Starts one more. The links between the servers use the same password and TLS. */
+  RedisServer add(List<String> arguments) {
+    List<String> all = new ArrayList<>(arguments);
+    if (password != null) {
+      all.addAll(List.of("--requirepass", password, "--masterauth", password));
+    }
+    String[] array = all.toArray(String[]::new);
+    RedisServer server = tls == null ? RedisServer.start(array) : RedisServer.startTls(tls, array);
+    servers.add(server);
+    return server;
+  }
+
+  void remove(RedisServer server) {
+    servers.remove(server);
+    server.close();
+  }
+
+  List<RedisServer> all() {
+    return List.copyOf(servers);
+  }
+
+  /** Those that are neither dead nor frozen. Finding a frozen one takes a second. */
+  List<RedisServer> answering() {
+    List<RedisServer> asked = all();
+    List<Future<String>> pings =
+        asked.stream()
+            .map(server -> Threads.PLATFORM.submit(() -> server.command("PING")))
+            .toList();
+    long deadline = System.nanoTime() + SILENCE.toNanos();
+    return asked.stream().filter(s -> answers(pings.get(asked.indexOf(s)), deadline)).toList();
+  }
+
+  private static boolean answers(Future<String> ping, long deadline) {
+    try {
+      ping.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      return true;
+    } catch (ExecutionException | TimeoutException silent) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("Interrupted", e);
+    }
+  }
+
+  /** Repeats the checks until they pass; at the limit, fails with the last complaint and logs. */
+  void await(Runnable checks) {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (true) {
+      try {
+        checks.run();
+        return;
+      } catch (IllegalStateException | UncheckedIOException notYet) {
+        if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+          String logs = servers.stream().map(RedisServer::log).collect(Collectors.joining("\n"));
+          throw new IllegalStateException("Gave up: " + notYet.getMessage() + "\n" + logs, notYet);
+        }
+        LockSupport.parkNanos(POLL.toNanos());
+      }
+    }
+  }
+
+  static void check(boolean condition, String complaint) {
+    if (!condition) {
+      throw new IllegalStateException(complaint);
+    }
+  }
+
+  @Override
+  public void close() {
+    all().forEach(this::remove);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.carpool.testing;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One slot on its way to another primary. Until {@link #finish()}, the source answers ASK for keys
+ * that it no longer has, and TRYAGAIN for a command whose keys are on both sides. Keys must be
+ * text.
+ */
+public final class SlotMigration {
+  private static final int KEYS_AT_ONCE = 100;
+
+  private final String slot;
+  private final RedisServer source;
+  private final RedisServer target;
+  private final String targetId;
+  private final @Nullable String password;
+
+  SlotMigration(int slot, RedisServer source, RedisServer target, @Nullable String password) {
+    this.slot = String.valueOf(slot);
+    this.source = source;
+    this.target = target;
+    this.password = password;
+    targetId = target.command("CLUSTER", "MYID");
+    target.command("CLUSTER", "SETSLOT", this.slot, "IMPORTING", source.command("CLUSTER", "MYID"));
+    source.command("CLUSTER", "SETSLOT", this.slot, "MIGRATING", targetId);
+  }
+
+  /** Moves up to this many of the slot's keys, and returns those that it moved. */
+  public List<String> moveKeys(int limit) {
+    List<String> keys =
+        source.command("CLUSTER", "GETKEYSINSLOT", slot, "" + limit).lines().toList();
+    if (!keys.isEmpty()) {
+      move(keys.toArray(String[]::new));
+    }
+    return keys;
+  }
+
+  /** Moves these keys. */
+  public void move(String... keys) {
+    List<String> command =
+        new ArrayList<>(List.of("MIGRATE", target.host(), "" + target.port(), "", "0", "10000"));
+    if (password != null) {
+      command.addAll(List.of("AUTH", password));
+    }
+    command.add("KEYS");
+    command.addAll(List.of(keys));
+    source.command(command.toArray(String[]::new));
+  }
+
+  /** Moves the remaining keys and hands the slot over. The other nodes learn of it by gossip. */
+  public void finish() {
+    List<String> moved;
+    do {
+      moved = moveKeys(KEYS_AT_ONCE);
+    } while (!moved.isEmpty());
+    target.command("CLUSTER", "SETSLOT", slot, "NODE", targetId);
+    source.command("CLUSTER", "SETSLOT", slot, "NODE", targetId);
+  }
+}
