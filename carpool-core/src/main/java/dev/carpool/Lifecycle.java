@@ -37,4 +37,9 @@ public interface Lifecycle<T> {
       closeable.close();
     }
   }
+
+  /** As {@link #destroy(Object)}, for a disposal that depends on why the object goes. */
+  default void destroy(T object, CloseReason reason) throws Exception {
+    destroy(object);
+  }
 }

@@ -1,0 +1,116 @@
+package dev.carpool.internal;
+
+import dev.carpool.Carpool;
+import dev.carpool.CloseReason;
+import dev.carpool.Lifecycle;
+import dev.carpool.PoolConfig;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The calls into the user's life cycle, with whatever they throw turned into a value. */
+final class Calls<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
+
+  /** Why an object must go, and what was thrown, if anything. */
+  record Fault(CloseReason reason, @Nullable Throwable cause) {}
+
+  private final String poolName;
+  private final Lifecycle<T> lifecycle;
+  private final boolean activates;
+  private final boolean passivates;
+  private volatile Consumer<Throwable> listener;
+
+  /** Whether a borrow runs any of the user's code. If not, it skips the CLAIMED phase. */
+  volatile boolean onBorrow;
+
+  /** Whether a return runs any of the user's code. If not, it skips the RETURNING phase. */
+  volatile boolean onReturn;
+
+  Calls(String poolName, Lifecycle<T> lifecycle, PoolConfig config) {
+    this.poolName = poolName;
+    this.lifecycle = lifecycle;
+    activates = overrides(lifecycle, "activate");
+    passivates = overrides(lifecycle, "passivate");
+    configure(config);
+  }
+
+  void configure(PoolConfig config) {
+    listener = config.swallowedExceptionListener();
+    onBorrow = activates || config.testOnBorrow();
+    onReturn = passivates || config.testOnReturn();
+  }
+
+  T create() throws Exception {
+    return Objects.requireNonNull(lifecycle.create(), "The life cycle created null");
+  }
+
+  @Nullable Fault activate(T object) {
+    try {
+      lifecycle.activate(object);
+      return null;
+    } catch (Throwable e) {
+      return fault(CloseReason.FAILED_ACTIVATION, e);
+    }
+  }
+
+  @Nullable Fault validate(T object, long timeoutNanos, CloseReason ifInvalid) {
+    try {
+      return lifecycle.validate(object, Duration.ofNanos(timeoutNanos))
+          ? null
+          : new Fault(ifInvalid, null);
+    } catch (Throwable e) {
+      return fault(ifInvalid, e);
+    }
+  }
+
+  @Nullable Fault passivate(T object) {
+    try {
+      lifecycle.passivate(object);
+      return null;
+    } catch (Throwable e) {
+      return fault(CloseReason.FAILED_PASSIVATION, e);
+    }
+  }
+
+  void destroy(T object, CloseReason reason) {
+    LOG.debug("Pool {} destroys an object: {}", poolName, reason);
+    try {
+      lifecycle.destroy(object, reason);
+    } catch (Throwable e) {
+      swallow(fault(reason, e).cause());
+    }
+  }
+
+  /** Reports a failure that no caller will see. */
+  void swallow(@Nullable Throwable failure) {
+    if (failure == null) {
+      return;
+    }
+    LOG.debug("Pool {} swallowed a failure", poolName, failure);
+    try {
+      listener.accept(failure);
+    } catch (Throwable e) {
+      LOG.warn("The swallowedExceptionListener of pool {} failed", poolName, e);
+    }
+  }
+
+  private static Fault fault(CloseReason reason, Throwable cause) {
+    if (cause instanceof InterruptedException) {
+      Thread.currentThread().interrupt();
+    }
+    return new Fault(reason, cause);
+  }
+
+  private static boolean overrides(Lifecycle<?> lifecycle, String method) {
+    try {
+      return lifecycle.getClass().getMethod(method, Object.class).getDeclaringClass()
+          != Lifecycle.class;
+    } catch (NoSuchMethodException hiddenByNativeImage) {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.carpool.CloseReason;
+import dev.carpool.PoolConfig;
+import dev.carpool.internal.Calls.Fault;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Examines idle objects on the pool's threads. Methods need the stock's lock unless they say so.
+ */
+final class Checker<T> {
+  /** However little time a borrower has left, a healthy object gets this long to prove it. */
+  private static final long SHORTEST_BUDGET = MILLISECONDS.toNanos(250);
+
+  private final Stock<T> stock;
+  private final Set<Check> running = new LinkedHashSet<>();
+
+  /** After a failed check, waiters do not count on the others: all run at once, beside creation. */
+  private boolean lastFailed;
+
+  Checker(Stock<T> stock) {
+    this.stock = stock;
+  }
+
+  int running() {
+    return running.size();
+  }
+
+  /** Returns how many waiters can expect an object from a running check. */
+  int promising() {
+    return lastFailed ? 0 : running.size();
+  }
+
+  boolean isWanted() {
+    return stock.waiters.size() > promising();
+  }
+
+  /** Tells whether an idle entry must be validated before it is lent. */
+  boolean isDue(Entry<T> entry, long now) {
+    return entry.has(Entry.SUSPECT)
+        || Math.min(now - entry.stamp, now - entry.validatedAt)
+            > stock.config.validateAfterIdle().toNanos();
+  }
+
+  /** Gives a validation half of the time left, and keeps half for a replacement. Needs no lock. */
+  long budget(long nanosLeft) {
+    return Math.min(
+        stock.config.lifecycleTimeout().toNanos(), Math.max(SHORTEST_BUDGET, nanosLeft / 2));
+  }
+
+  /** Gives up the running checks of a closing pool; destroying an object ends a blocked call. */
+  void abortRunning() {
+    for (Check check : running) {
+      stock.afterUnlock(
+          () -> {
+            check.finish(new Fault(CloseReason.POOL_CLOSED, null));
+            check.job.abort();
+          });
+    }
+  }
+
+  void suspectAll() {
+    stock.entries.forEach(entry -> entry.flag(Entry.SUSPECT));
+  }
+
+  /** One dead object makes its siblings suspect, unless the user trusts idle objects for ever. */
+  void noteFault(CloseReason reason) {
+    boolean dead =
+        switch (reason) {
+          case FAILED_BORROW_TEST, FAILED_RETURN_TEST, FAILED_IDLE_TEST, HUNG -> true;
+          default -> false;
+        };
+    if (dead && !stock.config.validateAfterIdle().equals(PoolConfig.FOREVER)) {
+      lastFailed = true;
+      stock.entries.stream()
+          .filter(entry -> !entry.is(Entry.CHECKING))
+          .forEach(entry -> entry.flag(Entry.SUSPECT));
+    }
+  }
+
+  void checkForWaiter(Entry<T> entry) {
+    long budget = budget(stock.waiters.first().deadline - stock.scheduler.nanoTime());
+    start(entry, budget, true, () -> test(entry, budget, CloseReason.FAILED_BORROW_TEST));
+  }
+
+  /** Validates an idle object between an activation and a passivation. Runs without the lock. */
+  @Nullable Fault test(Entry<T> entry, long budget, CloseReason ifInvalid) {
+    Fault fault = stock.calls.activate(entry.object);
+    if (fault == null) {
+      fault = stock.calls.validate(entry.object, budget, ifInvalid);
+    }
+    if (fault == null) {
+      fault = stock.calls.passivate(entry.object);
+    }
+    if (fault != null) {
+      stock.calls.swallow(fault.cause());
+    }
+    return fault;
+  }
+
+  /**
+   * Runs an examination of a CHECKING entry; passing one that {@code validates} makes it trusted.
+   * The future completes when the entry is back in service or destroyed.
+   */
+  CompletableFuture<?> start(
+      Entry<T> entry, long budget, boolean validates, Supplier<@Nullable Fault> examination) {
+    if (validates) {
+      entry.unflag(Entry.SUSPECT);
+    }
+    Check check = new Check(entry, validates);
+    running.add(check);
+    // The margin lets a validation that keeps to its budget give its own answer.
+    long timeout = budget + budget / 4;
+    stock.afterUnlock(
+        () ->
+            check.job.start(
+                stock.scheduler,
+                timeout,
+                () -> {
+                  Fault fault = examination.get();
+                  return () -> check.finish(fault);
+                },
+                () -> check.finish(new Fault(CloseReason.HUNG, null))));
+    return check.done;
+  }
+
+  private final class Check {
+    final Job job = new Job();
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private final Entry<T> entry;
+    private final boolean validates;
+
+    Check(Entry<T> entry, boolean validates) {
+      this.entry = entry;
+      this.validates = validates;
+    }
+
+    /** Takes the lock. Of the answer and the timeout, the first counts. */
+    void finish(@Nullable Fault fault) {
+      stock.locked(
+          () -> {
+            if (running.remove(this)) {
+              if (fault == null) {
+                pass();
+              } else {
+                fail(fault.reason());
+              }
+            }
+          });
+    }
+
+    private void pass() {
+      if (validates) {
+        lastFailed = false;
+        entry.validatedAt = stock.clock.peek();
+      }
+      stock.offer(entry, false);
+      done.complete(true);
+    }
+
+    private void fail(CloseReason reason) {
+      var unused = stock.destroyer.destroy(entry, reason).thenRun(() -> done.complete(false));
+      noteFault(reason);
+      stock.dispatch();
+    }
+  }
+}

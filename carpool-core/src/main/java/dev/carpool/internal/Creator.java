@@ -1,0 +1,311 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.carpool.Carpool;
+import dev.carpool.CloseReason;
+import dev.carpool.PoolConfig;
+import dev.carpool.PoolException.Reason;
+import dev.carpool.internal.Calls.Fault;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes objects on the pool's threads: in parallel while that works, and as a few spaced probes
+ * while it fails. Methods need the stock's lock.
+ */
+final class Creator<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
+  private static final int MOST_AT_ONCE = 64;
+  private static final int MOST_PROBES = 2;
+  private static final long FIRST_BACK_OFF = MILLISECONDS.toNanos(20);
+  private static final long LONGEST_BACK_OFF = MILLISECONDS.toNanos(500);
+
+  /** A waiter does not count on a creation that was begun for someone else longer ago than this. */
+  private static final long SLOW = MILLISECONDS.toNanos(250);
+
+  private static final double LIFETIME_JITTER = 0.1;
+
+  private final Stock<T> stock;
+  private final Random jitter = new Random();
+  private final List<Attempt> attempts = new ArrayList<>();
+
+  /** Zero while creation works. */
+  private long backOff;
+
+  private long nextProbeAt;
+  private boolean probeScheduled;
+  private long latestSuccess;
+  private long retiredUpTo;
+
+  /** Also read without the lock. */
+  volatile @Nullable Throwable lastFailure;
+
+  /** A new object failed activation, validation or passivation. */
+  static final class UnfitException extends Exception {
+    private static final long serialVersionUID = 1;
+
+    UnfitException(Fault fault) {
+      super("A new object was unfit: " + fault.reason(), fault.cause());
+    }
+  }
+
+  Creator(Stock<T> stock) {
+    this.stock = stock;
+  }
+
+  static Reason reasonFor(@Nullable Throwable failure) {
+    return failure instanceof UnfitException ? Reason.UNFIT : Reason.CREATE_FAILED;
+  }
+
+  int running() {
+    return attempts.size();
+  }
+
+  /** Starts what the waiters and minIdle call for, as far as room and back-off allow. */
+  void startNeeded() {
+    if (stock.closed || stock.room() <= 0) {
+      return;
+    }
+    long now = stock.scheduler.nanoTime();
+    int forWaiters = stock.waiters.size() - stock.checker.promising() - promising(now);
+    for (int needed = Math.max(forWaiters, shortOfMinIdle()); needed > 0 && canStart(); needed--) {
+      boolean exempt = stock.config.failFast() && forWaiters-- > 0;
+      if (backOff > 0 && !exempt && !takeProbeTurn(now)) {
+        return;
+      }
+      start(false);
+    }
+  }
+
+  /** Starts one creation of an idle object, whatever the back-off, if there is room. */
+  List<CompletableFuture<?>> addOne() {
+    boolean wanted = stock.room() > 0 && stock.idle.size() < stock.maxIdle();
+    return wanted ? List.of(start(true).done) : List.of();
+  }
+
+  /** Starts what minIdle lacks, whatever the back-off, and returns the creations to wait for. */
+  List<CompletableFuture<?>> fill() {
+    while (shortOfMinIdle() > 0 && canStart()) {
+      start(false);
+    }
+    if (stock.idle.size() >= stock.config.minIdle()) {
+      return List.of();
+    }
+    return attempts.stream().<CompletableFuture<?>>map(attempt -> attempt.done).toList();
+  }
+
+  void retireRunning() {
+    retiredUpTo = stock.nextInSequence();
+  }
+
+  void abortRunning() {
+    for (Attempt attempt : attempts) {
+      attempt.done.cancel(false);
+      stock.afterUnlock(attempt.job::abort);
+    }
+  }
+
+  void scheduleExpiry(Entry<T> entry) {
+    entry.expiry.cancel();
+    if (!stock.config.maxLifetime().equals(PoolConfig.FOREVER)) {
+      long life = (long) (stock.config.maxLifetime().toNanos() * entry.lifeShare);
+      long left = life - (stock.scheduler.nanoTime() - entry.createdAt);
+      entry.expiry =
+          stock.scheduler.schedule(
+              left, () -> stock.locked(() -> stock.retire(entry, CloseReason.EXPIRED)));
+    }
+  }
+
+  /** Records a failure, and delays the next creation. */
+  void backOff(Throwable failure) {
+    long now = stock.scheduler.nanoTime();
+    if (backOff == 0) {
+      backOff = FIRST_BACK_OFF;
+      nextProbeAt = now + jittered(backOff);
+      stock.afterUnlock(
+          () ->
+              stock.scheduler.execute(
+                  () ->
+                      LOG.warn(
+                          "Pool {} cannot create an object: {}", stock.name, failure.toString())));
+    }
+    lastFailure = failure;
+  }
+
+  private boolean canStart() {
+    return stock.room() > 0 && attempts.size() < MOST_AT_ONCE;
+  }
+
+  private int shortOfMinIdle() {
+    int minIdle = stock.config.minIdle();
+    int coming = stock.checker.running() + attempts.size() - stock.waiters.size();
+    return minIdle == 0 ? 0 : minIdle - stock.idle.size() - Math.max(0, coming);
+  }
+
+  private int promising(long now) {
+    if (stock.waiters.isEmpty()) {
+      return 0;
+    }
+    long firstArrival = stock.waiters.first().arrival;
+    int count = 0;
+    for (Attempt attempt : attempts) {
+      if (attempt.number > retiredUpTo
+          && (attempt.number > firstArrival || now - attempt.startedAt < SLOW)) {
+        count++;
+      }
+    }
+    return count;
+  }
+
+  private boolean takeProbeTurn(long now) {
+    if (attempts.stream().filter(attempt -> attempt.probe).count() >= MOST_PROBES) {
+      return false;
+    }
+    if (now - nextProbeAt >= 0) {
+      backOff = Math.min(LONGEST_BACK_OFF, backOff * 2);
+      nextProbeAt = now + jittered(backOff);
+      return true;
+    }
+    if (!probeScheduled) {
+      probeScheduled = true;
+      stock.scheduler.schedule(
+          nextProbeAt - now,
+          () ->
+              stock.locked(
+                  () -> {
+                    probeScheduled = false;
+                    stock.dispatch();
+                  }));
+    }
+    return false;
+  }
+
+  private long jittered(long nanos) {
+    return jitter.nextLong(nanos / 2, nanos);
+  }
+
+  private Attempt start(boolean requested) {
+    Attempt attempt = new Attempt(requested);
+    attempts.add(attempt);
+    stock.afterUnlock(attempt::run);
+    return attempt;
+  }
+
+  /** Refuses the waiters for whom this failure is final, and tells whether there were any. */
+  private boolean refuseWaiters(long attemptNumber, Throwable failure) {
+    boolean failFast = stock.config.failFast();
+    boolean hopeless =
+        stock.entries.stream().allMatch(entry -> entry.has(Entry.RETIRED | Entry.INDEFINITE));
+    // The first in line may yet be served by other creations; later arrivals get a new attempt.
+    List<Waiter<T>> refused =
+        stock.waiters.stream()
+            .skip(failFast ? 0 : promising(stock.scheduler.nanoTime()))
+            .takeWhile(waiter -> waiter.arrival < attemptNumber)
+            .filter(waiter -> failFast || hopeless || !waiter.patient)
+            .limit(failFast ? 1 : Long.MAX_VALUE)
+            .toList();
+    refused.forEach(waiter -> stock.refuse(waiter, reasonFor(failure), failure));
+    return !refused.isEmpty();
+  }
+
+  private final class Attempt {
+    final long number = stock.nextInSequence();
+    final long startedAt = stock.scheduler.nanoTime();
+    final boolean probe = backOff > 0;
+    final Job job = new Job();
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private final PoolConfig config = stock.config;
+
+    /** Whether addObject asked for it, and so sees its failure. */
+    private final boolean requested;
+
+    Attempt(boolean requested) {
+      this.requested = requested;
+    }
+
+    void run() {
+      job.start(
+          stock.scheduler,
+          config.createTimeout().toNanos(),
+          this::create,
+          () ->
+              stock.locked(
+                  () ->
+                      fail(
+                          new TimeoutException(
+                              "Creation took over "
+                                  + config.createTimeout().toMillis()
+                                  + " ms (createTimeout)"))));
+    }
+
+    /** Runs without the lock. */
+    private Runnable create() {
+      T object;
+      try {
+        object = stock.calls.create();
+      } catch (Throwable failure) {
+        return () -> stock.locked(() -> fail(failure));
+      }
+      Fault fault = prove(object);
+      return () -> stock.locked(() -> admit(object, fault));
+    }
+
+    private @Nullable Fault prove(T object) {
+      Fault fault = null;
+      if (config.testOnCreate()) {
+        fault =
+            stock.calls.validate(
+                object, config.lifecycleTimeout().toNanos(), CloseReason.FAILED_CREATE_TEST);
+      }
+      return fault == null && requested ? stock.calls.passivate(object) : fault;
+    }
+
+    private void admit(T object, @Nullable Fault fault) {
+      Entry<T> entry =
+          new Entry<>(object, stock.clock.peek(), 1 - jitter.nextDouble(LIFETIME_JITTER));
+      stock.entries.add(entry);
+      stock.ledger.created++;
+      if (fault != null) {
+        var unused = stock.destroyer.destroy(entry, fault.reason());
+        fail(new UnfitException(fault));
+        return;
+      }
+      attempts.remove(this);
+      latestSuccess = Math.max(latestSuccess, number);
+      backOff = 0;
+      lastFailure = null;
+      if (stock.closed || number < retiredUpTo) {
+        stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
+      }
+      scheduleExpiry(entry);
+      stock.offer(entry, true);
+      done.complete(true);
+    }
+
+    /** Of the failure and the timeout, the first counts. */
+    private void fail(Throwable failure) {
+      if (!attempts.remove(this) || stock.closed) {
+        return;
+      }
+      stock.ledger.createFailures++;
+      // A later success or retirement makes this failure old news.
+      boolean current = number > latestSuccess && number > retiredUpTo;
+      if (current) {
+        backOff(failure);
+      }
+      boolean seen = (current || config.failFast()) && !requested && refuseWaiters(number, failure);
+      if (!seen && !requested) {
+        stock.afterUnlock(() -> stock.scheduler.execute(() -> stock.calls.swallow(failure)));
+      }
+      done.completeExceptionally(failure);
+      stock.dispatch();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.carpool.internal;
+
+import dev.carpool.CloseReason;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Takes entries out of the stock and destroys their objects. An object keeps its place under
+ * maxTotal until it is destroyed, or until that is overdue. Methods need the stock's lock, and an
+ * entry that the caller owns.
+ */
+final class Destroyer<T> {
+  private final Stock<T> stock;
+  private int running;
+
+  Destroyer(Stock<T> stock) {
+    this.stock = stock;
+  }
+
+  int running() {
+    return running;
+  }
+
+  /** Destroys on one of the pool's threads. The future completes when the place is free. */
+  CompletableFuture<?> destroy(Entry<T> entry, CloseReason reason) {
+    Disposal disposal = new Disposal(entry, reason);
+    stock.afterUnlock(disposal::runOnWorker);
+    return disposal.done;
+  }
+
+  /** Destroys on the calling thread once it has let go of the lock. */
+  void destroyOnCaller(Entry<T> entry, CloseReason reason) {
+    stock.afterUnlock(new Disposal(entry, reason)::runHere);
+  }
+
+  private final class Disposal {
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private final T object;
+    private final CloseReason reason;
+    private final long timeout = stock.config.lifecycleTimeout().toNanos();
+
+    Disposal(Entry<T> entry, CloseReason reason) {
+      this.object = entry.object;
+      this.reason = reason;
+      entry.move(entry.ticket(), Entry.GONE);
+      entry.expiry.cancel();
+      stock.idle.remove(entry);
+      stock.entries.remove(entry);
+      stock.hints.forget(entry);
+      stock.ledger.destroyed(entry, reason);
+      running++;
+    }
+
+    void runOnWorker() {
+      new Job()
+          .start(
+              stock.scheduler,
+              timeout,
+              () -> {
+                stock.calls.destroy(object, reason);
+                return this::freePlace;
+              },
+              this::freePlace);
+    }
+
+    void runHere() {
+      Scheduler.Timer timer = stock.scheduler.schedule(timeout, this::freePlace);
+      stock.calls.destroy(object, reason);
+      timer.cancel();
+      freePlace();
+    }
+
+    private void freePlace() {
+      stock.locked(
+          () -> {
+            if (done.complete(true)) {
+              running--;
+              stock.dispatch();
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,293 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.carpool.Carpool;
+import dev.carpool.CloseReason;
+import dev.carpool.Holder;
+import dev.carpool.Lease;
+import dev.carpool.Lifecycle;
+import dev.carpool.PoolConfig;
+import dev.carpool.PoolException.Reason;
+import dev.carpool.PoolStats;
+import dev.carpool.Sharing;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pool's public face; its parts do the work.
+ *
+ * @param <T> the pooled type
+ */
+public final class Engine<T> implements Carpool<T> {
+  private final Stock<T> stock;
+  private final Explainer explainer;
+  private final Lender<T> lender;
+  private final Evictor<T> evictor;
+  private final Routine evictionRuns;
+  private final Routine leakSweeps;
+  private volatile Supplier<Sharing> sharing = () -> Sharing.NONE;
+
+  Engine(String name, Lifecycle<T> lifecycle, PoolConfig config, Scheduler scheduler) {
+    stock = new Stock<>(name, lifecycle, config, scheduler);
+    explainer = new Explainer(stock);
+    lender = new Lender<>(stock, explainer);
+    evictor = new Evictor<>(stock);
+    evictionRuns = new Routine(scheduler, () -> evictor.run(false));
+    leakSweeps =
+        new Routine(
+            scheduler,
+            () ->
+                stock.locked(
+                    () -> {
+                      stock.leaks.sweep(false);
+                      stock.patrol.arm();
+                    }));
+  }
+
+  /** See {@link Carpool#create}. */
+  public static <T> Carpool<T> open(Lifecycle<T> lifecycle, PoolConfig config) {
+    Objects.requireNonNull(lifecycle, "lifecycle");
+    Engine<T> engine =
+        Registry.add(
+            config.name(),
+            name -> new Engine<>(name, lifecycle, config, new ThreadScheduler(name)));
+    engine.reconfigure(config);
+    return engine;
+  }
+
+  // Each borrow makes its Loan in one place, so that the compiler can keep it off the heap.
+
+  @Override
+  public Lease<T> borrow() {
+    Entry<T> entry = lender.lendExpress();
+    if (entry == null) {
+      entry = lender.lend(stock.config.maxWaitNanos());
+    }
+    return new Loan<>(lender, entry);
+  }
+
+  @Override
+  public Lease<T> borrow(Duration maxWait) {
+    // An express validation would be timed by the pool's maxWait instead of this one.
+    Entry<T> entry = stock.config.testOnBorrow() ? null : lender.lendExpress();
+    if (entry == null) {
+      entry = lender.lend(nanos(maxWait));
+    }
+    return new Loan<>(lender, entry);
+  }
+
+  @Override
+  public @Nullable Lease<T> tryBorrow() {
+    Entry<T> entry = lender.lendExpress();
+    if (entry == null) {
+      entry = lender.lendIdle();
+    }
+    return entry == null ? null : new Loan<>(lender, entry);
+  }
+
+  @Override
+  public CompletableFuture<Lease<T>> borrowAsync() {
+    PoolConfig config = stock.config;
+    return borrowAsync(config.maxWaitNanos(), config.blockWhenExhausted());
+  }
+
+  @Override
+  public CompletableFuture<Lease<T>> borrowAsync(Duration maxWait) {
+    return borrowAsync(nanos(maxWait), true);
+  }
+
+  private CompletableFuture<Lease<T>> borrowAsync(long waitNanos, boolean patient) {
+    lender.removeLeaksIfAsked();
+    Lease<T> ready = stock.calls.onBorrow ? null : tryBorrow();
+    return ready != null
+        ? CompletableFuture.completedFuture(ready)
+        : new AsyncBorrow<>(stock, lender, waitNanos, patient && waitNanos > 0).start();
+  }
+
+  @Override
+  public void addObject() {
+    awaitCreations(stock.creator::addOne, creationDeadline());
+  }
+
+  @Override
+  public void prepare() {
+    long deadline = creationDeadline();
+    boolean waited;
+    do {
+      waited = awaitCreations(stock.creator::fill, deadline);
+    } while (waited);
+  }
+
+  private long creationDeadline() {
+    return stock.scheduler.nanoTime() + lender.creationWait(stock.config.maxWaitNanos());
+  }
+
+  /** Starts creations and waits for them; tells whether there were any. */
+  private boolean awaitCreations(Supplier<List<CompletableFuture<?>>> start, long deadline) {
+    List<CompletableFuture<?>> creations =
+        stock.computeLocked(() -> stock.closed ? List.of() : start.get());
+    try {
+      Futures.await(creations, deadline - stock.scheduler.nanoTime());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw explainer.failure(Reason.INTERRUPTED, lastCreateFailure());
+    } catch (TimeoutException e) {
+      throw explainer.failure(Reason.TIMEOUT, lastCreateFailure());
+    } catch (ExecutionException e) {
+      requireOpen();
+      throw explainer.failure(Creator.reasonFor(e.getCause()), e.getCause());
+    }
+    requireOpen();
+    return !creations.isEmpty();
+  }
+
+  @Override
+  public void clear() {
+    List<CompletableFuture<?>> destructions =
+        stock.computeLocked(() -> destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED));
+    Futures.awaitQuietly(destructions, stock.config.lifecycleTimeout().toNanos());
+  }
+
+  private List<CompletableFuture<?>> destroyIdle(int most, CloseReason reason) {
+    List<CompletableFuture<?>> destructions = new ArrayList<>();
+    for (Entry<T> entry : stock.idle.oldestFirst(stock.config.lifo())) {
+      if (destructions.size() < most && entry.take(Entry.GONE)) {
+        destructions.add(stock.destroyer.destroy(entry, reason));
+      }
+    }
+    return destructions;
+  }
+
+  @Override
+  public void retireAll() {
+    stock.locked(() -> stock.retireAll(CloseReason.RETIRED));
+  }
+
+  @Override
+  public void suspectAll() {
+    stock.locked(stock.checker::suspectAll);
+  }
+
+  @Override
+  public void evict() {
+    requireOpen();
+    evictor.run(true);
+  }
+
+  @Override
+  public PoolConfig config() {
+    return stock.config;
+  }
+
+  @Override
+  public void reconfigure(PoolConfig config) {
+    if (!config.name().equals(stock.config.name())
+        || config.jmxEnabled() != stock.config.jmxEnabled()) {
+      throw new IllegalArgumentException("The name and jmxEnabled of a live pool cannot change");
+    }
+    stock.locked(
+        () -> {
+          stock.config = config;
+          stock.calls.configure(config);
+          stock.hints.clear();
+          destroyIdle(stock.entries.size() - stock.maxTotal(), CloseReason.SURPLUS);
+          stock.entries.forEach(stock.creator::scheduleExpiry);
+          evictionRuns.repeatEvery(config.timeBetweenEvictionRuns().toNanos());
+          leakSweeps.repeatEvery(leakSweepPeriod(config));
+          if (stock.entries.size() > stock.maxIdle()) {
+            stock.patrol.arm();
+          }
+          stock.dispatch();
+        });
+  }
+
+  private static long leakSweepPeriod(PoolConfig config) {
+    long half = config.abandonedTimeout().toNanos() / 2;
+    return Math.max(MILLISECONDS.toNanos(10), Math.min(SECONDS.toNanos(30), half));
+  }
+
+  @Override
+  public String name() {
+    return stock.name;
+  }
+
+  @Override
+  public PoolStats stats() {
+    Sharing shared = sharing.get();
+    return stock.computeLocked(() -> stock.ledger.snapshot(shared));
+  }
+
+  @Override
+  public List<Holder> holders() {
+    return stock.computeLocked(stock.ledger::holders);
+  }
+
+  @Override
+  public String describe() {
+    return explainer.describe();
+  }
+
+  @Override
+  public @Nullable Throwable lastCreateFailure() {
+    return stock.creator.lastFailure;
+  }
+
+  @Override
+  public void reportSharing(Supplier<Sharing> source) {
+    sharing = Objects.requireNonNull(source, "source");
+  }
+
+  @Override
+  public boolean isClosed() {
+    return stock.closed;
+  }
+
+  @Override
+  public void close() {
+    boolean first =
+        stock.computeLocked(
+            () -> {
+              if (stock.closed) {
+                return false;
+              }
+              stock.closed = true;
+              List.copyOf(stock.waiters)
+                  .forEach(waiter -> stock.refuse(waiter, Reason.CLOSED, null));
+              stock.creator.abortRunning();
+              stock.checker.abortRunning();
+              stock.retireAll(CloseReason.POOL_CLOSED);
+              return true;
+            });
+    if (first) {
+      stock.scheduler.close();
+      Registry.remove(this);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return describe();
+  }
+
+  private void requireOpen() {
+    if (stock.closed) {
+      throw explainer.failure(Reason.CLOSED, null);
+    }
+  }
+
+  private static long nanos(Duration wait) {
+    if (wait.isNegative()) {
+      return 0;
+    }
+    return (wait.compareTo(PoolConfig.FOREVER) < 0 ? wait : PoolConfig.FOREVER).toNanos();
+  }
+}

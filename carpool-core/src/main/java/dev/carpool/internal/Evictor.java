@@ -1,0 +1,109 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.carpool.CloseReason;
+import dev.carpool.EvictionPolicy.Candidate;
+import dev.carpool.PoolConfig;
+import dev.carpool.internal.Calls.Fault;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Eviction runs. They examine one object at a time, so that the others stay available. */
+final class Evictor<T> {
+  /** How long a slow examination holds up the next. */
+  private static final long PATIENCE = MILLISECONDS.toNanos(100);
+
+  private final Stock<T> stock;
+
+  /** A round takes as many runs as it needs to reach every idle entry. Guarded by the lock. */
+  private long round = 1;
+
+  Evictor(Stock<T> stock) {
+    this.stock = stock;
+  }
+
+  /** Does a run. Unless it was {@code requested}, objects in recent use are not validated. */
+  void run(boolean requested) {
+    List<CompletableFuture<?>> begun = new ArrayList<>();
+    List<Entry<T>> chosen = stock.computeLocked(this::choose);
+    for (Entry<T> entry : chosen) {
+      List<CompletableFuture<?>> examination = stock.computeLocked(() -> examine(entry, requested));
+      Futures.awaitQuietly(examination, PATIENCE);
+      begun.addAll(examination);
+    }
+    stock.locked(
+        () -> {
+          begun.addAll(stock.leaks.sweep(stock.config.removeAbandonedOnMaintenance()));
+          stock.dispatch();
+        });
+    if (requested) {
+      Futures.awaitQuietly(begun, stock.config.lifecycleTimeout().toNanos());
+    }
+  }
+
+  private List<Entry<T>> choose() {
+    List<Entry<T>> idle = stock.idle.oldestFirst(stock.config.lifo());
+    int tests = stock.config.numTestsPerEvictionRun();
+    int count =
+        tests >= 0 ? Math.min(tests, idle.size()) : (int) Math.ceil(idle.size() / -(double) tests);
+    idle.sort(Comparator.comparing(entry -> entry.examinedInRound == round));
+    List<Entry<T>> chosen = idle.subList(0, count);
+    if (chosen.stream().anyMatch(entry -> entry.examinedInRound == round)) {
+      chosen.stream()
+          .filter(entry -> entry.examinedInRound == round)
+          .forEach(entry -> entry.examinedInRound = round + 1);
+      round++;
+    } else {
+      chosen.forEach(entry -> entry.examinedInRound = round);
+    }
+    return chosen;
+  }
+
+  private List<CompletableFuture<?>> examine(Entry<T> entry, boolean requested) {
+    int idleCount = stock.idle.size();
+    if (!entry.take(Entry.CHECKING)) {
+      return List.of();
+    }
+    PoolConfig config = stock.config;
+    long now = stock.clock.peek();
+    Candidate candidate =
+        new Candidate(
+            entry.object,
+            Duration.ofNanos(now - entry.stamp),
+            Duration.ofNanos(now - entry.createdAt),
+            idleCount);
+    boolean validates =
+        config.testWhileIdle()
+            && (requested
+                || config.validateAfterIdle().equals(PoolConfig.FOREVER)
+                || stock.checker.isDue(entry, now));
+    long budget = stock.checker.budget(config.maxWaitNanos());
+    return List.of(
+        stock.checker.start(
+            entry,
+            budget,
+            validates,
+            () -> {
+              Fault fault = judge(candidate, config);
+              return fault == null && validates
+                  ? stock.checker.test(entry, budget, CloseReason.FAILED_IDLE_TEST)
+                  : fault;
+            }));
+  }
+
+  private @Nullable Fault judge(Candidate candidate, PoolConfig config) {
+    try {
+      return config.evictionPolicy().evict(candidate, config)
+          ? new Fault(CloseReason.EVICTED, null)
+          : null;
+    } catch (Throwable e) {
+      stock.calls.swallow(e);
+      return null;
+    }
+  }
+}

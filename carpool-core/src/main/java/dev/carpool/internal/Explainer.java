@@ -1,0 +1,60 @@
+package dev.carpool.internal;
+
+import dev.carpool.PoolException;
+import dev.carpool.PoolException.Reason;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a pool's state into words. Methods take the stock's lock, and format outside it. */
+final class Explainer {
+  private record State(Ledger.Census census, int waiters, int creating) {}
+
+  private final Stock<?> stock;
+
+  Explainer(Stock<?> stock) {
+    this.stock = stock;
+  }
+
+  String describe() {
+    State state =
+        stock.computeLocked(
+            () -> new State(stock.ledger.census(), stock.waiters.size(), stock.creator.running()));
+    StringBuilder text = new StringBuilder("pool '").append(stock.name).append("' (");
+    text.append("active=").append(state.census().active());
+    text.append(", idle=").append(state.census().idle());
+    text.append(", waiters=").append(state.waiters());
+    text.append(", creating=").append(state.creating());
+    text.append(", maxTotal=").append(stock.config.maxTotal()).append(')');
+    Throwable failure = stock.creator.lastFailure;
+    if (failure != null) {
+      text.append("; last create failure: ").append(failure);
+    }
+    if (!state.census().oldest().isEmpty()) {
+      text.append("; oldest holders: ").append(state.census().oldest());
+    }
+    return text.toString();
+  }
+
+  PoolException timeout(long waitedNanos) {
+    String what = "No object within " + Duration.ofNanos(waitedNanos).toMillis() + " ms";
+    return exception(Reason.TIMEOUT, what, stock.creator.lastFailure);
+  }
+
+  PoolException failure(Reason reason, @Nullable Throwable cause) {
+    String what =
+        switch (reason) {
+          case TIMEOUT -> "Creation outlasted maxWait";
+          case EXHAUSTED -> "Every object is in use";
+          case CREATE_FAILED -> "Could not create an object";
+          case UNFIT -> "A new object failed activation, validation or passivation";
+          case INTERRUPTED -> "Interrupted while waiting for an object";
+          case CLOSED -> "The pool is closed";
+        };
+    return exception(
+        reason, what, cause instanceof Creator.UnfitException ? cause.getCause() : cause);
+  }
+
+  private PoolException exception(Reason reason, String what, @Nullable Throwable cause) {
+    return new PoolException(reason, what + ": " + describe(), cause);
+  }
+}

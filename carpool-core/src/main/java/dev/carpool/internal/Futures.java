@@ -1,0 +1,29 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** Bounded waits for the pool's background work. */
+final class Futures {
+  private Futures() {}
+
+  static void await(List<CompletableFuture<?>> work, long nanos)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    CompletableFuture.allOf(work.toArray(CompletableFuture<?>[]::new)).get(nanos, NANOSECONDS);
+  }
+
+  /** For work that goes on by itself, and reports its own failures, if the wait ends early. */
+  static void awaitQuietly(List<CompletableFuture<?>> work, long nanos) {
+    try {
+      await(work, nanos);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException ignored) {
+      // See above.
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.carpool.CloseReason;
+import java.util.List;
+
+/**
+ * A round that repeats only while something needs watching: waiters, a surplus over maxIdle, or a
+ * life-cycle method running on a borrower's thread. Methods need the stock's lock.
+ */
+final class Patrol<T> {
+  private static final long PERIOD = MILLISECONDS.toNanos(250);
+
+  /** Closing a surplus on return would close and reopen objects with every wave of load. */
+  private static final long SURPLUS_GRACE = SECONDS.toNanos(1);
+
+  private final Stock<T> stock;
+  private boolean armed;
+
+  Patrol(Stock<T> stock) {
+    this.stock = stock;
+  }
+
+  void arm() {
+    if (!armed) {
+      armed = true;
+      stock.scheduler.schedule(PERIOD, () -> stock.locked(this::round));
+    }
+  }
+
+  private void round() {
+    armed = false;
+    long now = stock.clock.peek();
+    boolean watching = false;
+    for (Entry<T> entry : List.copyOf(stock.entries)) {
+      watching |= watchForHang(entry, now);
+    }
+    closeSurplus(now);
+    if (!stock.waiters.isEmpty()) {
+      stock.leaks.removeForBorrower();
+    }
+    stock.dispatch();
+    if (watching || !stock.waiters.isEmpty() || stock.entries.size() > stock.maxIdle()) {
+      arm();
+    }
+  }
+
+  /** A ticket that stays the same from round to round is one call that has not returned. */
+  private boolean watchForHang(Entry<T> entry, long now) {
+    long ticket = entry.ticket();
+    int phase = Entry.phase(ticket);
+    if (phase != Entry.CLAIMED && phase != Entry.RETURNING) {
+      return false;
+    }
+    if (entry.watchedTicket != ticket) {
+      entry.watchedTicket = ticket;
+      entry.watchedSince = now;
+    } else if (now - entry.watchedSince >= stock.config.lifecycleTimeout().toNanos()
+        && entry.move(ticket, Entry.GONE)) {
+      var unused = stock.destroyer.destroy(entry, CloseReason.HUNG);
+    }
+    return true;
+  }
+
+  private void closeSurplus(long now) {
+    List<Entry<T>> idle = stock.idle.oldestFirst(stock.config.lifo());
+    for (Entry<T> entry : idle.subList(0, Math.max(0, idle.size() - stock.maxIdle()))) {
+      if (now - entry.stamp >= SURPLUS_GRACE && entry.take(Entry.GONE)) {
+        var unused = stock.destroyer.destroy(entry, CloseReason.SURPLUS);
+      }
+    }
+  }
+}

@@ -1,0 +1,317 @@
+package dev.carpool.internal;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import dev.carpool.CloseReason;
+import dev.carpool.Lifecycle;
+import dev.carpool.PoolConfig;
+import dev.carpool.PoolException.Reason;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's objects and waiters, the one lock that guards them, and the rule that matches them.
+ *
+ * <p>Nothing waits, logs or calls the user's code under the lock: such work is passed to {@link
+ * #afterUnlock}. Every change that could help a waiter ends in {@link #dispatch}. Methods need the
+ * lock unless they say otherwise.
+ */
+final class Stock<T> {
+  /** A loan shorter than this costs less than waking a thread does. */
+  private static final long BRIEF_LOAN = MICROSECONDS.toNanos(20);
+
+  final String name;
+  final Scheduler scheduler;
+  final Clock clock;
+  final Calls<T> calls;
+  final Hints<T> hints = new Hints<>();
+
+  // Written under the lock; read anywhere.
+  volatile PoolConfig config;
+  volatile boolean closed;
+
+  // Guarded by the lock, as are the fields of these parts.
+  private final ReentrantLock lock = new ReentrantLock();
+  final Set<Entry<T>> entries = new LinkedHashSet<>();
+  final IdleList<T> idle = new IdleList<>();
+  final NavigableSet<Waiter<T>> waiters = new TreeSet<>(Comparator.comparingLong(w -> w.arrival));
+  final Ledger<T> ledger;
+  final Creator<T> creator;
+  final Checker<T> checker;
+  final Destroyer<T> destroyer;
+  final Leaks<T> leaks;
+  final Patrol<T> patrol;
+  private @Nullable List<Runnable> deferred;
+  private long sequence;
+
+  Stock(String name, Lifecycle<T> lifecycle, PoolConfig config, Scheduler scheduler) {
+    this.name = name;
+    this.config = config;
+    this.scheduler = scheduler;
+    clock = new Clock(scheduler);
+    calls = new Calls<>(name, lifecycle, config);
+    ledger = new Ledger<>(this);
+    creator = new Creator<>(this);
+    checker = new Checker<>(this);
+    destroyer = new Destroyer<>(this);
+    leaks = new Leaks<>(this);
+    patrol = new Patrol<>(this);
+  }
+
+  /** Takes the lock for an action. */
+  void locked(Runnable action) {
+    lock.lock();
+    try {
+      action.run();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Takes the lock for an action with a result. */
+  <R> R computeLocked(Supplier<R> action) {
+    lock.lock();
+    try {
+      return action.get();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Has the present holder of the lock run an action once it lets go. */
+  void afterUnlock(Runnable action) {
+    if (deferred == null) {
+      deferred = new ArrayList<>(2);
+    }
+    deferred.add(action);
+  }
+
+  private void unlock() {
+    List<Runnable> actions = deferred;
+    deferred = null;
+    lock.unlock();
+    if (actions != null) {
+      actions.forEach(Runnable::run);
+    }
+  }
+
+  /** Numbers arrivals and creations, so that any two can be put in order. */
+  long nextInSequence() {
+    return ++sequence;
+  }
+
+  int maxTotal() {
+    return config.maxTotal() < 0 ? Integer.MAX_VALUE : config.maxTotal();
+  }
+
+  int maxIdle() {
+    return config.maxIdle() < 0 ? Integer.MAX_VALUE : config.maxIdle();
+  }
+
+  /** Returns how many more objects may be made. One being made or destroyed takes up a place. */
+  int room() {
+    return maxTotal() - entries.size() - creator.running() - destroyer.running();
+  }
+
+  /**
+   * Takes the lock and claims an idle entry that needs no check. With {@code anyFit} it looks past
+   * entries that do need one, which would otherwise have their turn first.
+   */
+  @Nullable Entry<T> claim(boolean anyFit) {
+    lock.lock();
+    try {
+      long now = clock.now();
+      Entry<T> entry = config.fairness() && !waiters.isEmpty() ? null : idle.first();
+      while (entry != null) {
+        if (checker.isDue(entry, now)) {
+          entry = anyFit ? idle.after(entry) : null;
+        } else if (entry.take(Entry.CLAIMED)) {
+          idle.remove(entry);
+          entry.stamp = now;
+          return entry;
+        } else {
+          entry = idle.first();
+        }
+      }
+      return null;
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Takes the lock and ends a loan that the express lane could not. */
+  void giveBack(Entry<T> entry, long ticket) {
+    lock.lock();
+    try {
+      if (!entry.move(ticket, Entry.CHECKING)) {
+        return;
+      }
+      long now = clock.now();
+      boolean brief = entry.unusedFor(now) < BRIEF_LOAN;
+      ledger.loanEnded(now - entry.stamp);
+      CloseReason unwanted = whyUnwanted(entry);
+      if (unwanted != null) {
+        destroyer.destroyOnCaller(entry, unwanted);
+        return;
+      }
+      if (entry.has(Entry.INDEFINITE | Entry.REPORTED)) {
+        entry.unflag(Entry.INDEFINITE | Entry.REPORTED);
+      }
+      entry.trace = null;
+      entry.stamp = now;
+      shelve(entry, config.lifo());
+      if (config.lifo() && !config.traceBorrows()) {
+        hints.set(Thread.currentThread(), entry);
+      }
+      if (!waiters.isEmpty() && !(brief && nudge(waiters.first()))) {
+        dispatch();
+      }
+    } finally {
+      unlock();
+    }
+  }
+
+  /**
+   * Wakes a waiter to compete for an idle object instead of handing it over, so that running
+   * threads can use it until then. Each waiter loses that way at most once.
+   */
+  private boolean nudge(Waiter<T> waiter) {
+    if (config.fairness() || waiter.passedOver || !waiter.isParked()) {
+      return false;
+    }
+    if (!waiter.nudged) {
+      waiter.nudged = true;
+      afterUnlock(waiter::wake);
+    }
+    return true;
+  }
+
+  /** Returns why an entry that the caller owns must not be kept, or null if it may be. */
+  @Nullable CloseReason whyUnwanted(Entry<T> entry) {
+    if (entry.has(Entry.RETIRED)) {
+      return entry.retiredFor;
+    }
+    return entries.size() > maxTotal() ? CloseReason.SURPLUS : null;
+  }
+
+  /** Gives a CHECKING entry that was just made or checked to the first waiter, or makes it idle. */
+  void offer(Entry<T> entry, boolean fresh) {
+    CloseReason unwanted = whyUnwanted(entry);
+    if (unwanted != null) {
+      destroyer.destroy(entry, unwanted);
+    } else if (!waiters.isEmpty() && !entry.has(Entry.SUSPECT)) {
+      entry.move(entry.ticket(), Entry.CLAIMED);
+      serveFirst(entry, fresh);
+    } else if (entry.has(Entry.LISTED)) {
+      entry.move(entry.ticket(), Entry.IDLE);
+    } else if (fresh) {
+      shelve(entry, config.lifo());
+      hints.clear(); // No thread's last return is the newest idle object any more.
+    } else {
+      shelve(entry, true); // Only the head of the list is ever unlisted for a check.
+    }
+    dispatch();
+  }
+
+  private void shelve(Entry<T> entry, boolean atHead) {
+    idle.add(entry, atHead);
+    entry.move(entry.ticket(), Entry.IDLE);
+    if (entries.size() > maxIdle()) {
+      patrol.arm();
+    }
+  }
+
+  /** Puts a borrower in line, or refuses it. */
+  void enqueue(Waiter<T> waiter) {
+    if (closed) {
+      refuse(waiter, Reason.CLOSED, null);
+      return;
+    }
+    if (waiter.arrival == 0) {
+      waiter.arrival = nextInSequence();
+    }
+    waiter.outcome = null;
+    waiters.add(waiter);
+    dispatch();
+    if (waiter.outcome == null) {
+      patrol.arm();
+      // What the pool can supply with no return: it is idle, being checked, or yet to be made.
+      int obtainable = maxTotal() - entries.size() + checker.running();
+      if (!waiter.patient && waiters.size() > obtainable) {
+        refuse(waiter, Reason.EXHAUSTED, creator.lastFailure);
+      }
+    }
+  }
+
+  /** Takes a waiter out of the line, and tells whether it was still there. */
+  boolean withdraw(Waiter<T> waiter) {
+    boolean waiting = waiters.remove(waiter);
+    dispatch(); // It may have been nudged towards an object that the next one can have.
+    return waiting;
+  }
+
+  void refuse(Waiter<T> waiter, Reason reason, @Nullable Throwable cause) {
+    waiters.remove(waiter);
+    settle(waiter, new Waiter.Refused<>(reason, cause));
+  }
+
+  /** Serves waiters in order from the idle objects, and starts the checks and creations needed. */
+  void dispatch() {
+    while (!waiters.isEmpty()) {
+      Entry<T> entry = idle.first();
+      if (entry == null) {
+        break;
+      }
+      if (!checker.isDue(entry, clock.peek())) {
+        if (entry.take(Entry.CLAIMED)) {
+          serveFirst(entry, false);
+        }
+      } else if (!checker.isWanted()) {
+        break;
+      } else if (entry.take(Entry.CHECKING)) {
+        idle.remove(entry);
+        checker.checkForWaiter(entry);
+      }
+    }
+    creator.startNeeded();
+  }
+
+  private void serveFirst(Entry<T> entry, boolean fresh) {
+    Waiter<T> waiter = waiters.first();
+    waiters.remove(waiter);
+    idle.remove(entry);
+    entry.stamp = clock.now();
+    ledger.waited(scheduler.nanoTime() - waiter.since);
+    settle(waiter, new Waiter.Served<>(entry, entry.ticket(), fresh));
+  }
+
+  private void settle(Waiter<T> waiter, Waiter.Outcome<T> outcome) {
+    waiter.outcome = outcome;
+    afterUnlock(waiter::wake);
+  }
+
+  /** Ensures that an entry is not lent again: destroys it now if idle, else when it comes back. */
+  void retire(Entry<T> entry, CloseReason reason) {
+    if (!entry.has(Entry.RETIRED)) {
+      entry.retiredFor = reason;
+      entry.flag(Entry.RETIRED);
+    }
+    if (entry.take(Entry.GONE)) {
+      destroyer.destroy(entry, reason);
+    }
+  }
+
+  void retireAll(CloseReason reason) {
+    creator.retireRunning();
+    List.copyOf(entries).forEach(entry -> retire(entry, reason));
+    dispatch();
+  }
+}
