@@ -1,0 +1,92 @@
+package dev.carpool.jedis;
+
+import dev.carpool.PoolConfig;
+import dev.carpool.PoolException;
+import dev.carpool.commons.CommonsCarpool;
+import dev.carpool.jedis.internal.node.Fleet;
+import dev.carpool.jedis.internal.node.Node;
+import dev.carpool.jedis.internal.wire.ClientSettings;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.RedisProtocol;
+
+/**
+ * The settings that every kind of deployment takes. A builder can build any number of times.
+ *
+ * @param <B> the builder's own type
+ */
+public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
+  private PoolConfig config = PoolConfig.defaults();
+  private JedisClientConfig clientConfig = DefaultJedisClientConfig.builder().build();
+  private boolean batching = true;
+
+  JedisCarpoolBuilder() {}
+
+  /** Sets the pool's settings, which apply to each server. */
+  public B config(PoolConfig config) {
+    this.config = Objects.requireNonNull(config, "config");
+    return self();
+  }
+
+  /** Sets the pool's settings from a {@code JedisPoolConfig} or another Commons Pool config. */
+  public B config(GenericObjectPoolConfig<?> config) {
+    return config(CommonsCarpool.config(config));
+  }
+
+  /** Sets credentials, database, client name, timeouts, protocol and TLS. */
+  public B clientConfig(JedisClientConfig clientConfig) {
+    this.clientConfig = Objects.requireNonNull(clientConfig, "clientConfig");
+    return self();
+  }
+
+  /**
+   * Sets whether waiting callers share round trips, as they do by default. Without it, each borrow
+   * takes a socket of its own and {@code maxTotal} is strict.
+   */
+  public B batching(boolean batching) {
+    this.batching = batching;
+    return self();
+  }
+
+  abstract B self();
+
+  /** Starts the fleet for a client, given how to complete the client config. */
+  final Fleet clientFleet(UnaryOperator<JedisClientConfig> complete) {
+    return new Fleet(config, settings(complete), batching);
+  }
+
+  /** Starts the fleet for a pool of {@code Jedis} handles, which decode RESP2 only. */
+  final Fleet poolFleet(UnaryOperator<JedisClientConfig> complete) {
+    ClientSettings settings = settings(complete);
+    if (settings.settleProtocol(RedisProtocol.RESP2) != RedisProtocol.RESP2) {
+      throw new IllegalArgumentException(
+          "RESP3 needs client(): a Jedis that is built on a given connection decodes RESP2 only");
+    }
+    return new Fleet(config, settings, batching);
+  }
+
+  private ClientSettings settings(UnaryOperator<JedisClientConfig> complete) {
+    JedisClientConfig given = clientConfig;
+    return new ClientSettings(() -> complete.apply(given));
+  }
+
+  /**
+   * Returns the config to build a client with. A client picks its decoders when it is built, so if
+   * the protocol is left open this connects once to negotiate it, and takes RESP2 if that fails.
+   */
+  static JedisClientConfig negotiate(Node node) {
+    ClientSettings settings = node.fleet().client();
+    if (settings.protocol() == null) {
+      try {
+        node.engine().addObject();
+      } catch (PoolException reportedByTheFirstCommand) {
+        // As with Jedis, a client can be built while its server is down.
+      }
+    }
+    RedisProtocol protocol = settings.settleProtocol(RedisProtocol.RESP2);
+    return DefaultJedisClientConfig.builder().from(settings.config()).protocol(protocol).build();
+  }
+}

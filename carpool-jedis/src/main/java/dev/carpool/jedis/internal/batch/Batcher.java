@@ -1,0 +1,223 @@
+package dev.carpool.jedis.internal.batch;
+
+import dev.carpool.jedis.internal.batch.Ride.Stage;
+import dev.carpool.jedis.internal.batch.Transport.Trip;
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.time.Watchdog;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets shared commands to a server. While callers are few, each uses a free socket itself. The rest
+ * wait in one line, which drivers take away in batches. A driver is a thread of the pool's own, so
+ * no caller's interrupt or deadline touches another's command.
+ *
+ * <p>No ride is stranded: whoever adds to the line, ends a trip or stops boarding tries to start
+ * the next departure afterwards. If that is too early, a trip is still out, and its driver or else
+ * the watchdog tries again.
+ */
+public final class Batcher implements Watchdog.Watched {
+  /** The most bytes of commands in the line or on their way. */
+  public static final int MAX_BYTES = 32 << 20;
+
+  /** The most commands in the line or on their way. */
+  public static final int MAX_COMMANDS = 32_768;
+
+  // How soon the watchdog sends another socket when the trips that are out have stalled.
+  private static final long STALL = Nanos.ofMillis(2);
+  private static final long EXPIRY_PERIOD = Nanos.ofMillis(10);
+  private static final int BOARD_YIELDS = Integer.getInteger("board", 0);
+
+  private final Transport transport;
+  private final Pace pace;
+  private final Executor drivers;
+  private final LongSupplier clock;
+  private final LongConsumer alarm;
+  private final Runnable drive = this::drive;
+
+  private final Queue<Ride> line = new ConcurrentLinkedQueue<>();
+  private final Semaphore room = new Semaphore(MAX_BYTES);
+  private final AtomicInteger callers = new AtomicInteger();
+  // Held by the one driver that is getting a socket and filling it.
+  private final AtomicBoolean boarding = new AtomicBoolean();
+  private final AtomicInteger tripsOut = new AtomicInteger();
+  private volatile long nextDeparture;
+  private volatile @Nullable Throwable closedBy;
+  private long nextExpiryCheck;
+
+  /** The alarm asks for a {@link #sweep} by the given instant. */
+  public Batcher(
+      Transport transport, Pace pace, Executor drivers, LongSupplier clock, LongConsumer alarm) {
+    this.transport = transport;
+    this.pace = pace;
+    this.drivers = drivers;
+    this.clock = clock;
+    this.alarm = alarm;
+  }
+
+  /** Returns when the ride is settled. */
+  public void execute(Ride ride) {
+    int crowd = callers.incrementAndGet();
+    try {
+      boolean direct = crowd <= pace.directCallers(transport.width()) && closedBy == null;
+      Trip trip = direct ? transport.tryTake() : null;
+      if (trip != null) {
+        trip.carry(List.of(ride));
+      } else {
+        share(ride);
+      }
+    } finally {
+      callers.decrementAndGet();
+    }
+  }
+
+  private void share(Ride ride) {
+    int weight = (int) Math.max(ride.command().bytes(), MAX_BYTES / MAX_COMMANDS);
+    if (!room.tryAcquire(weight) && !awaitRoom(ride, weight)) {
+      return;
+    }
+    try {
+      line.add(ride);
+      Throwable closed = closedBy;
+      if (closed != null) {
+        refuseAll(closed);
+      }
+      summonDriver(ride.start());
+      alarm.accept(ride.start() + STALL);
+      ride.await(pace.yields());
+    } finally {
+      // If anything above threw, the caller has given up and its command must not go.
+      if (ride.stage() == Stage.INTERRUPTED || ride.refuse(Stage.REFUSED, null)) {
+        line.remove(ride);
+      }
+      room.release(weight);
+    }
+  }
+
+  private boolean awaitRoom(Ride ride, int weight) {
+    try {
+      if (room.tryAcquire(weight, expiry(ride) - clock.getAsLong(), TimeUnit.NANOSECONDS)) {
+        return true;
+      }
+      ride.refuse(Stage.CROWDED_OUT, null);
+    } catch (InterruptedException interrupt) {
+      Thread.currentThread().interrupt();
+      ride.refuse(Stage.INTERRUPTED, null);
+    }
+    return false;
+  }
+
+  private void summonDriver(long now) {
+    if (startBoarding(now)) {
+      try {
+        drivers.execute(drive);
+      } catch (RuntimeException | OutOfMemoryError noThread) {
+        // The watchdog tries again, until the rides expire.
+        boarding.set(false);
+      }
+    }
+  }
+
+  private boolean startBoarding(long now) {
+    return !boarding.get()
+        && (tripsOut.get() == 0 || now >= nextDeparture)
+        && !line.isEmpty()
+        && boarding.compareAndSet(false, true);
+  }
+
+  private void drive() {
+    ArrayList<Ride> batch = new ArrayList<>();
+    do {
+      Trip trip = board(batch);
+      if (trip != null) {
+        summonDriver(clock.getAsLong());
+        trip.carry(batch);
+        batch.clear();
+        tripsOut.decrementAndGet();
+        for (int i = 0; i < BOARD_YIELDS; i++) Thread.yield();
+      }
+    } while (startBoarding(clock.getAsLong()));
+  }
+
+  /** Gets a socket, moves rides from the line into the batch, and ends this driver's boarding. */
+  private @Nullable Trip board(ArrayList<Ride> batch) {
+    Trip trip = null;
+    try {
+      trip = transport.take();
+      if (trip != null) {
+        tripsOut.incrementAndGet();
+        boolean full = fill(batch);
+        nextDeparture = full ? 0 : clock.getAsLong() + pace.gap(transport.width());
+      }
+    } catch (RuntimeException | Error failure) {
+      refuseAll(failure);
+    } finally {
+      boarding.set(false);
+    }
+    return trip;
+  }
+
+  private boolean fill(ArrayList<Ride> batch) {
+    double load = 0;
+    while (load < 1) {
+      // Grown first: if memory runs out, no ride is left in neither the line nor the batch.
+      batch.ensureCapacity(batch.size() + 1);
+      Ride ride = line.poll();
+      if (ride == null) {
+        return false;
+      }
+      if (ride.claim()) {
+        batch.add(ride);
+        load += pace.load(ride.command().bytes());
+      }
+    }
+    return true;
+  }
+
+  @Override
+  public long sweep(long now) {
+    // Rides that waited for room join late, so all are looked at, but not on every sweep.
+    if (now >= nextExpiryCheck) {
+      nextExpiryCheck = now + EXPIRY_PERIOD;
+      line.removeIf(ride -> expiry(ride) <= now && ride.refuse(Stage.EXPIRED, null));
+    }
+    summonDriver(now);
+    return line.isEmpty() ? Nanos.NEVER : now + STALL;
+  }
+
+  private long expiry(Ride ride) {
+    return Nanos.plus(ride.start(), transport.patience());
+  }
+
+  private void refuseAll(Throwable cause) {
+    for (Ride ride = line.poll(); ride != null; ride = line.poll()) {
+      ride.refuse(Stage.REFUSED, cause);
+    }
+  }
+
+  /** Returns how many commands wait for a socket. */
+  public int queued() {
+    return line.size() + room.getQueueLength();
+  }
+
+  /** Tells whether any call is under way. */
+  public boolean isBusy() {
+    return callers.get() > 0;
+  }
+
+  /** Refuses everyone in the line, and all who join it later. */
+  public void close(Throwable cause) {
+    closedBy = cause;
+    refuseAll(cause);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.carpool.jedis.internal.batch;
+
+/**
+ * Adapts the batcher to the server that it faces, from two measurements: the round-trip time and
+ * the size of replies. They are estimates, so racing updates may be lost.
+ */
+public final class Pace {
+  // About what one round trip costs both ends in CPU time: system calls and wake-ups.
+  private static final long TRIP_COST = 25_000;
+
+  // While one batch is out, the next leaves no sooner than this, so that the cost of round trips
+  // stays a small share of the time however many callers there are.
+  private static final long MIN_GAP = Long.getLong("gap", 8 * TRIP_COST);
+
+  // Beyond a few callers a core, switching between them costs more than sharing does.
+  private static final int CALLERS_FOR_CORES =
+      Integer.getInteger("direct", 4 * Runtime.getRuntime().availableProcessors());
+
+  // Yielding saves a sleep and a wake-up, but only if the reply is about as quick as those are.
+  private static final long NEAR = Long.getLong("near", 8 * TRIP_COST);
+  private static final int YIELDS = Integer.getInteger("yields", 30);
+
+  private static final int BATCH_BYTES = 256 * 1024;
+
+  private volatile long roundTrip = NEAR;
+  private volatile long replyBytes = 1;
+
+  /** Records a round trip, timed up to its first reply. */
+  public void observe(long nanos, int replies, long bytes) {
+    // Queueing only ever adds to a sample, so the estimate falls at once and rises slowly.
+    long known = roundTrip;
+    roundTrip = Math.min(nanos, known + known / 32 + 1);
+    long size = replyBytes;
+    replyBytes = size + (bytes / replies - size) / 4;
+  }
+
+  /** Returns how many callers at once do best on a socket each. */
+  int directCallers(int width) {
+    return (int) Math.min(width, Math.max(CALLERS_FOR_CORES, roundTrip / TRIP_COST));
+  }
+
+  /** Returns the time between departures, which spreads the sockets over a long round trip. */
+  long gap(int width) {
+    return Math.max(MIN_GAP, roundTrip / width);
+  }
+
+  /** Returns how often the current thread should yield before it sleeps. */
+  int yields() {
+    return roundTrip < NEAR && !VirtualThreads.isCurrent() ? YIELDS : 0;
+  }
+
+  /** Returns the share of a batch that a command takes; a batch leaves once these reach 1. */
+  double load(long commandBytes) {
+    return (double) (commandBytes + replyBytes) / BATCH_BYTES;
+  }
+}

@@ -1,0 +1,176 @@
+package dev.carpool.jedis.internal.handle;
+
+import dev.carpool.jedis.CommandNotSentException;
+import dev.carpool.jedis.internal.node.Leaks;
+import dev.carpool.jedis.internal.node.Node;
+import dev.carpool.jedis.internal.node.Pin;
+import dev.carpool.jedis.internal.node.Timeouts;
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.CommandTrait;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.util.SafeEncoder;
+
+/**
+ * Decides which socket each of one handle's commands takes. Nothing announces a pipeline, so a
+ * shareable command is held back: if a read comes next it is shared, and if another send comes next
+ * both go to a pinned socket. A socket stays pinned while it owes a reply or holds state. The order
+ * is kept because a command is shared only when every earlier one has been answered.
+ */
+final class Router {
+  private final Route route;
+  private final boolean batching;
+  private final Leaks.@Nullable Ticket ticket;
+  private final WaitFence fence = new WaitFence();
+  private @Nullable Command held;
+  // Volatile, since closing or disconnecting from another thread is how a blocked call is ended.
+  private volatile @Nullable Pin pin;
+  private volatile boolean closed;
+
+  Router(Route route, Leaks.@Nullable Ticket ticket) {
+    this.route = route;
+    this.batching = route.fleet().batching();
+    this.ticket = ticket;
+  }
+
+  /**
+   * Accepts a command.
+   *
+   * @param mayShare false if the command is known to be the first of several
+   * @param start when the call began, or {@link Wire#FROM_FIRST_WAIT}
+   */
+  void send(Command command, boolean mayShare, Timeouts timeouts, long start) {
+    if (ticket != null) {
+      ticket.onUse();
+    }
+    if (pin == null
+        && held == null
+        && batching
+        && (command.trait() == CommandTrait.UNWATCH || (mayShare && Node.canShare(command)))) {
+      held = command;
+      return;
+    }
+    sendHeld(timeouts, start);
+    sendPinned(command, timeouts, start);
+  }
+
+  void flush(Timeouts timeouts, long start) {
+    Pin pinned = pin;
+    if (pinned != null) {
+      pinned.flush(timeouts, start);
+    }
+  }
+
+  /**
+   * Returns the next reply or error reply.
+   *
+   * @param mayShare false if the handle's timeouts are not the pool's
+   */
+  @Nullable Object read(boolean mayShare, Timeouts timeouts, long start) {
+    Command command = held;
+    if (command != null && mayShare) {
+      held = null;
+      return share(command, orNow(start));
+    }
+    if (command != null) {
+      sendHeld(timeouts, start);
+      flush(timeouts, start);
+    }
+    Pin pinned = pin;
+    if (pinned == null) {
+      throw new JedisConnectionException("No reply is due on this connection");
+    }
+    Object reply = fence.read(pinned, timeouts, start);
+    if (batching && pinned.isSpent()) {
+      unpin(true);
+    }
+    return reply;
+  }
+
+  private @Nullable Object share(Command command, long start) {
+    // Jedis sends this after a transaction. A handle without a socket watches nothing.
+    if (command.trait() == CommandTrait.UNWATCH) {
+      return SafeEncoder.encode("OK");
+    }
+    Node node = route.admit(command, start);
+    fence.onShared(command, node);
+    return node.share(command, start);
+  }
+
+  private void sendHeld(Timeouts timeouts, long start) {
+    Command command = held;
+    if (command != null) {
+      held = null;
+      sendPinned(command, timeouts, start);
+    }
+  }
+
+  private void sendPinned(Command command, Timeouts timeouts, long start) {
+    Node node = route.admit(command, start);
+    Pin pinned = pin;
+    fence.send(command, pinned != null ? pinned : pin(node, command), timeouts, start);
+  }
+
+  Pin pin(Node node, Object purpose) {
+    Pin pinned = node.pin(this, purpose);
+    pin = pinned;
+    if (closed) {
+      unpin(true);
+      throw new CommandNotSentException(purpose + " was not sent: the handle is closed", null);
+    }
+    if (ticket != null) {
+      ticket.setPinned(true);
+    }
+    return pinned;
+  }
+
+  /** A late reply to a subscriber's other threads may still come, so its socket is not reused. */
+  void unpinIfUnsubscribed() {
+    Pin pinned = pin;
+    if (batching && pinned != null && pinned.isUnsubscribed()) {
+      unpin(false);
+    }
+  }
+
+  /** Drops what is not yet sent, and gives up the socket if there is one. */
+  void unpin(boolean reuse) {
+    held = null;
+    Pin pinned = pin;
+    if (pinned == null) {
+      return;
+    }
+    pin = null;
+    fence.onUnpinned();
+    if (ticket != null) {
+      ticket.setPinned(false);
+    }
+    if (reuse) {
+      pinned.release();
+    } else {
+      pinned.abort();
+    }
+  }
+
+  /** Tells whether the handle has nothing that a failure could take from it. */
+  boolean isEmpty() {
+    return pin == null && held == null;
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  void close() {
+    closed = true;
+    unpin(true);
+    if (ticket != null) {
+      ticket.close();
+    }
+  }
+
+  private static long orNow(long start) {
+    return start == Wire.FROM_FIRST_WAIT ? Nanos.now() : start;
+  }
+}

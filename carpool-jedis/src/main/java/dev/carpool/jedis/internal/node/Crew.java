@@ -1,0 +1,69 @@
+package dev.carpool.jedis.internal.node;
+
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.time.Watchdog;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A fleet's threads: the watchdog, and workers that come with the load and leave after it. */
+public final class Crew implements Executor, AutoCloseable {
+  private static final long IDLE_SECONDS = 10;
+  private static final long EXIT_WAIT = Nanos.ofMillis(1000);
+
+  private final String name;
+  private final Watchdog watchdog = new Watchdog();
+  private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger numbers = new AtomicInteger();
+  private final ExecutorService workers =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          IDLE_SECONDS,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          task -> thread(task, "driver-" + numbers.incrementAndGet()));
+
+  Crew(String name) {
+    this.name = name;
+    thread(watchdog, "watchdog").start();
+  }
+
+  public Watchdog watchdog() {
+    return watchdog;
+  }
+
+  /** Runs a task at once on a platform thread. Only {@link #close} interrupts it. */
+  @Override
+  public void execute(Runnable task) {
+    workers.execute(task);
+  }
+
+  private Thread thread(Runnable task, String role) {
+    threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
+    // Whichever caller happens to start a thread must not leave its thread-locals in it.
+    Thread thread = new Thread(null, task, "carpool-" + name + "-" + role, 0, false);
+    thread.setDaemon(true);
+    threads.add(thread);
+    return thread;
+  }
+
+  @Override
+  public void close() {
+    workers.shutdownNow();
+    watchdog.stop();
+    long deadline = Nanos.now() + EXIT_WAIT;
+    try {
+      for (Thread thread : threads) {
+        TimeUnit.NANOSECONDS.timedJoin(thread, deadline - Nanos.now());
+      }
+    } catch (InterruptedException interrupt) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

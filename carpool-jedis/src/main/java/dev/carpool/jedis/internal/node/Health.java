@@ -1,0 +1,112 @@
+package dev.carpool.jedis.internal.node;
+
+import dev.carpool.Carpool;
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.wire.Dialer;
+import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.ErrorReply;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.SafeEncoder;
+
+/** Draws conclusions about all of a node's sockets from what happens to one. */
+final class Health {
+  private static final Logger LOG = LoggerFactory.getLogger(Health.class);
+
+  private static final byte[] REPLICA = SafeEncoder.encode("slave");
+  private static final long PROBE_TIMEOUT = Nanos.ofMillis(1000);
+  private static final long PROBE_PAUSE = Nanos.ofMillis(250);
+  private static final long LONGEST_PROBE_PAUSE = Nanos.ofMillis(30_000);
+
+  private final Dialer dialer;
+  private final Executor workers;
+  private final List<Carpool<Wire>> engines = new CopyOnWriteArrayList<>();
+  private final AtomicInteger epoch = new AtomicInteger();
+  // NEVER while a probe runs.
+  private final AtomicLong nextProbe = new AtomicLong();
+  private volatile long replicaProbePause = PROBE_PAUSE;
+  private volatile boolean wasPrimary;
+
+  Health(Dialer dialer, Executor workers) {
+    this.dialer = dialer;
+    this.workers = workers;
+  }
+
+  void lookAfter(Carpool<Wire> engine) {
+    engines.add(engine);
+  }
+
+  /** Returns a number that changes whenever the address may have come to mean another server. */
+  int epoch() {
+    return epoch.get();
+  }
+
+  /** One dead socket makes its siblings suspect. */
+  void onSocketLost() {
+    epoch.incrementAndGet();
+    engines.forEach(Carpool::suspectAll);
+  }
+
+  /** A PING went unanswered. Finding that out for each sibling in turn would take too long. */
+  void onSilence() {
+    retireAll();
+  }
+
+  void onReply(CommandTrait trait, @Nullable Object reply) {
+    if (reply instanceof JedisDataException error) {
+      if (ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
+        onReadOnly();
+      }
+    } else if (trait == CommandTrait.WRITE && !wasPrimary) {
+      wasPrimary = true;
+    }
+  }
+
+  private void onReadOnly() {
+    long next = nextProbe.get();
+    if (Nanos.now() >= next && nextProbe.compareAndSet(next, Nanos.NEVER)) {
+      try {
+        workers.execute(this::probe);
+      } catch (RejectedExecutionException | OutOfMemoryError noThread) {
+        nextProbe.set(next);
+      }
+    }
+  }
+
+  /**
+   * Asks a new connection where the address leads now, and retires the sockets only if that is no
+   * replica. A node that never took a write may be a replica on purpose, and is asked ever less.
+   */
+  private void probe() {
+    try (Wire wire = dialer.dial()) {
+      if (!(wire.call(List.of("ROLE"), PROBE_TIMEOUT) instanceof List<?> role
+          && role.get(0) instanceof byte[] name
+          && Arrays.equals(name, REPLICA))) {
+        retireAll();
+      }
+    } catch (IOException | GeneralSecurityException | RuntimeException failure) {
+      LOG.debug("Could not check the server's role after READONLY", failure);
+    } finally {
+      long pause = replicaProbePause;
+      replicaProbePause = Math.min(2 * pause, LONGEST_PROBE_PAUSE);
+      nextProbe.set(Nanos.now() + (wasPrimary ? PROBE_PAUSE : pause));
+    }
+  }
+
+  private void retireAll() {
+    epoch.incrementAndGet();
+    engines.forEach(Carpool::retireAll);
+  }
+}

@@ -1,0 +1,190 @@
+package dev.carpool.jedis.internal.node;
+
+import dev.carpool.Carpool;
+import dev.carpool.PoolConfig;
+import dev.carpool.PoolException;
+import dev.carpool.jedis.internal.batch.Batcher;
+import dev.carpool.jedis.internal.batch.Pace;
+import dev.carpool.jedis.internal.batch.Ride;
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.time.Watchdog;
+import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.jedis.internal.wire.Dialer;
+import dev.carpool.redis.CommandTrait;
+import java.net.SocketTimeoutException;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
+
+/** The pool for one server. A command is either {@link #share shared} or sent on a {@link Pin}. */
+public final class Node implements AutoCloseable {
+  /** A larger command takes a socket alone: it would delay a batch, or get the socket closed. */
+  public static final int LARGEST_SHARED_COMMAND = 64 * 1024;
+
+  // How long close() lets commands that are already on their way finish.
+  private static final long DRAIN = Nanos.ofMillis(250);
+
+  private final Fleet fleet;
+  private final HostAndPort address;
+  private final Dialer dialer;
+  private final Batcher batcher;
+  private final Leaks leaks;
+  final Health health;
+  final Sockets sockets;
+  final Failures failures;
+  final Traffic traffic = new Traffic();
+  private volatile boolean closed;
+
+  Node(Fleet fleet, HostAndPort address, PoolConfig config) {
+    this.fleet = fleet;
+    this.address = address;
+    Crew crew = fleet.crew();
+    Watchdog watchdog = crew.watchdog();
+    dialer = new Dialer(address, fleet.client(), watchdog);
+    health = new Health(dialer, crew);
+    sockets = new Sockets(new WireLifecycle(dialer, health), health, config, fleet.batching());
+    failures = new Failures(address, sockets.engine());
+    Pace pace = new Pace();
+    Exchanges exchanges =
+        new Exchanges(sockets, health, traffic, pace, fleet.client().socketTimeout());
+    batcher = new Batcher(exchanges, pace, crew, Nanos::now, watchdog::wakeBy);
+    leaks = new Leaks(sockets.engine(), traffic, crew);
+    watchdog.watch(batcher);
+    watchdog.watch(leaks);
+    sockets
+        .engine()
+        .reportSharing(
+            () -> traffic.snapshot(batcher.queued(), sockets.pinned(), sockets.spares()));
+  }
+
+  /** Tells whether {@link #share} may be given the command. */
+  public static boolean canShare(Command command) {
+    return command.trait().isShareable() && command.bytes() <= LARGEST_SHARED_COMMAND;
+  }
+
+  /**
+   * Runs a command on any socket, and returns its reply or its error reply.
+   *
+   * @param start when the call began, which its deadlines count from
+   */
+  public @Nullable Object share(Command command, long start) {
+    // An earlier interrupt would close a virtual thread's socket, and fail clean-up commands.
+    boolean interrupted = Thread.interrupted();
+    try {
+      Ride ride = ride(command, start);
+      if (ride.stage() == Ride.Stage.LOST && isWorthRepeating(ride)) {
+        ride = ride(command, start);
+      }
+      return outcome(ride);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private Ride ride(Command command, long start) {
+    Ride ride = new Ride(command, start);
+    batcher.execute(ride);
+    return ride;
+  }
+
+  /** A read is tried once more when its socket was cut, but not when the server is silent. */
+  private boolean isWorthRepeating(Ride ride) {
+    return ride.command().trait() == CommandTrait.READ
+        && !(ride.result() instanceof Throwable failure
+            && failure.getCause() instanceof SocketTimeoutException)
+        && !Thread.currentThread().isInterrupted()
+        && Nanos.now() - ride.start() < sockets.patience();
+  }
+
+  private @Nullable Object outcome(Ride ride) {
+    Object result = ride.result();
+    if (ride.stage() == Ride.Stage.ANSWERED) {
+      // The error may have been made on a driver's thread, and should point at its caller.
+      return result instanceof JedisDataException error ? error.fillInStackTrace() : result;
+    }
+    Command command = ride.command();
+    Throwable cause = (Throwable) result;
+    throw switch (ride.stage()) {
+      case LOST -> failures.outcomeUnknown(command, Objects.requireNonNull(cause));
+      case INTERRUPTED -> failures.notSent(command, "the caller was interrupted", null);
+      case EXPIRED -> timedOut(command, "no socket came free");
+      case CROWDED_OUT ->
+          timedOut(
+              command,
+              "the line stayed at its limit of %d commands or %d MiB"
+                  .formatted(Batcher.MAX_COMMANDS, Batcher.MAX_BYTES >> 20));
+      default -> failures.noSocket(command, cause);
+    };
+  }
+
+  private RuntimeException timedOut(Command command, String why) {
+    traffic.onTimeout();
+    long millis = sockets.patience() / Nanos.ofMillis(1);
+    return failures.notSent(command, why + " within maxWait (" + millis + " ms)", null);
+  }
+
+  /**
+   * Takes a socket for one borrower.
+   *
+   * @param owner once this is garbage, the socket is reclaimed
+   * @param purpose what a failure names as not sent
+   */
+  public Pin pin(Object owner, Object purpose) {
+    try {
+      return new Pin(this, sockets.pin(), owner);
+    } catch (PoolException failure) {
+      throw failures.noSocket(purpose, failure);
+    }
+  }
+
+  /** Returns a number that changes whenever the address may have come to mean another server. */
+  public int epoch() {
+    return health.epoch();
+  }
+
+  public Leaks leaks() {
+    return leaks;
+  }
+
+  public Carpool<?> engine() {
+    return sockets.engine();
+  }
+
+  /** Returns how many callers wait, for a socket of their own or for a shared one. */
+  public int waiters() {
+    return Math.max(engine().stats().waiters() - sockets.driversWaiting(), 0) + batcher.queued();
+  }
+
+  public Fleet fleet() {
+    return fleet;
+  }
+
+  public HostAndPort address() {
+    return address;
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** Refuses what is not yet sent, gives the rest a moment, and closes all sockets, pinned too. */
+  @Override
+  public void close() {
+    closed = true;
+    batcher.close(new JedisConnectionException("the pool is closed"));
+    long deadline = Nanos.now() + DRAIN;
+    while (batcher.isBusy() && Nanos.now() < deadline) {
+      LockSupport.parkNanos(Nanos.ofMillis(1));
+    }
+    dialer.close();
+    sockets.close();
+    fleet.crew().watchdog().forget(batcher);
+    fleet.crew().watchdog().forget(leaks);
+    fleet.forget(this);
+  }
+}

@@ -1,0 +1,270 @@
+package dev.carpool.jedis.internal.node;
+
+import dev.carpool.Lease;
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
+import dev.carpool.redis.ConnectionState;
+import dev.carpool.redis.ErrorReply;
+import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.exceptions.JedisDataException;
+
+/**
+ * A socket in one borrower's hands, and what that borrower has done to it. It goes back to the pool
+ * only when it is known to be clean. One thread uses it, except that any may end it, and others may
+ * send while a subscriber reads.
+ */
+public final class Pin {
+  /** A command whose reply says something about the connection, and its place among the replies. */
+  private record Mark(long number, Command command) {}
+
+  private static final int ENDED = Integer.MIN_VALUE / 2;
+
+  // Cleaning only saves a reconnect, so close() does not wait long for it.
+  private static final long UNDO_TIMEOUT = Nanos.ofMillis(500);
+
+  private final Node node;
+  private final Lease<Wire> lease;
+  private final Wire wire;
+  private final ConnectionState state;
+  private final WeakReference<Object> owner;
+  private final Thread borrower = Thread.currentThread();
+  private final long since = Nanos.now();
+
+  // Plain commands leave no mark, so a pipeline of any length takes no memory here.
+  private final Queue<Mark> marks = new ArrayDeque<>(2);
+  private @Nullable Command lastSent;
+  private long flushed;
+  private boolean unsubscribed;
+
+  // Threads inside send, flush or read, plus ENDED. The socket is reused only if none was.
+  private final AtomicInteger users = new AtomicInteger();
+  private final AtomicBoolean ended = new AtomicBoolean();
+  // Once set, replies are no longer counted or looked at, and the socket is never reused.
+  private volatile boolean streaming;
+
+  Pin(Node node, Lease<Wire> lease, Object owner) {
+    this.node = node;
+    this.lease = lease;
+    this.wire = lease.get();
+    this.state = new ConnectionState(node.fleet().client().database());
+    this.owner = new WeakReference<>(owner);
+    this.flushed = wire.commands();
+    node.leaks().watch(this);
+  }
+
+  /**
+   * Buffers a command.
+   *
+   * @param start when the call began, or {@link Wire#FROM_FIRST_WAIT}
+   */
+  public void send(Command command, Timeouts timeouts, long start) {
+    enter(command);
+    try {
+      if (command.trait().startsStream()) {
+        streaming = true;
+        lease.holdIndefinitely();
+      } else if (!command.trait().isShareable() && !streaming) {
+        marks.add(new Mark(wire.commands(), command));
+      }
+      lastSent = command;
+      limitWrites(timeouts, start);
+      wire.write(command);
+    } catch (RuntimeException failure) {
+      throw lost(failure);
+    } finally {
+      users.decrementAndGet();
+    }
+  }
+
+  /** Sends what is buffered. */
+  public void flush(Timeouts timeouts, long start) {
+    enter(null);
+    try {
+      lease.touch();
+      if (wire.commands() > flushed) {
+        node.traffic.onRoundTrip(wire.commands() - flushed);
+        flushed = wire.commands();
+      }
+      limitWrites(timeouts, start);
+      wire.flush();
+    } catch (RuntimeException failure) {
+      throw lost(failure);
+    } finally {
+      users.decrementAndGet();
+    }
+  }
+
+  /** Returns the next reply or error reply. */
+  public @Nullable Object read(Timeouts timeouts, long start) {
+    enter(null);
+    try {
+      Command marked = takeMark();
+      boolean blocks = marked != null && !state.inTransaction();
+      long timeout = timeouts.forReply(blocks ? Commands.blockMillis(marked) : 0);
+      wire.limitReads(timeout, start, Nanos.plus(node.sockets.patience(), timeout));
+      Object reply = wire.read();
+      record(marked, reply);
+      return reply;
+    } catch (RuntimeException failure) {
+      throw lost(failure);
+    } finally {
+      users.decrementAndGet();
+    }
+  }
+
+  private void limitWrites(Timeouts timeouts, long start) {
+    long total = Nanos.plus(node.sockets.patience(), timeouts.socket());
+    wire.limitWrites(timeouts.socket(), start, total);
+  }
+
+  private @Nullable Command takeMark() {
+    Mark mark = streaming ? null : marks.peek();
+    return mark != null && mark.number() == wire.replies() ? marks.remove().command() : null;
+  }
+
+  private void record(@Nullable Command marked, @Nullable Object reply) {
+    if (streaming) {
+      unsubscribed =
+          reply instanceof List<?> parts
+              && parts.size() == 3
+              && parts.get(2) instanceof Long subscriptions
+              && subscriptions == 0;
+      return;
+    }
+    Command last = lastSent;
+    node.health.onReply(
+        last != null && !owesReply() && !state.inTransaction() ? last.trait() : CommandTrait.READ,
+        reply);
+    if (marked == null) {
+      state.answered();
+    } else if (reply instanceof JedisDataException error) {
+      state.failed(marked.trait(), ErrorReply.of(error.getMessage()));
+    } else {
+      state.succeeded(marked.trait(), marked);
+    }
+  }
+
+  private void enter(@Nullable Command next) {
+    if (users.incrementAndGet() < 0 || !wire.isOpen()) {
+      users.decrementAndGet();
+      abort();
+      String why = node.isClosed() ? "the pool for this server is closed" : "its socket is closed";
+      throw next != null && !owesReply()
+          ? node.failures.notSent(next, why, null)
+          : node.failures.outcomeUnknown(inFlight(), new IllegalStateException(why));
+    }
+  }
+
+  private RuntimeException lost(RuntimeException failure) {
+    if (wire.peerFailed()) {
+      node.health.onSocketLost();
+    }
+    abort();
+    return node.failures.outcomeUnknown(inFlight(), failure);
+  }
+
+  private String inFlight() {
+    long owed = wire.commands() - wire.replies();
+    return owed > 1 && !streaming ? "A series of " + owed + " commands" : String.valueOf(lastSent);
+  }
+
+  public Node node() {
+    return node;
+  }
+
+  /** Returns the number of the command that is sent next. */
+  public long nextCommand() {
+    return wire.commands();
+  }
+
+  /** Returns the number of the command that is answered next. */
+  public long nextReply() {
+    return wire.replies();
+  }
+
+  private boolean owesReply() {
+    return wire.commands() != wire.replies();
+  }
+
+  /** Tells whether the borrower would do as well with any other socket from here on. */
+  public boolean isSpent() {
+    return !streaming && !owesReply() && state.isInterchangeable();
+  }
+
+  /** Tells whether the last subscription has ended, and the borrower has no other state here. */
+  public boolean isUnsubscribed() {
+    return unsubscribed && marks.isEmpty() && state.isInterchangeable();
+  }
+
+  /** Gives the socket back if it is clean or can be made so, and closes it if not. Never throws. */
+  public void release() {
+    end(true);
+  }
+
+  /** Closes the socket, which also ends any other thread's use of it. */
+  public void abort() {
+    end(false);
+  }
+
+  private void end(boolean reuse) {
+    if (!ended.compareAndSet(false, true)) {
+      return;
+    }
+    boolean clean = false;
+    try {
+      clean = users.getAndAdd(ENDED) == 0 && reuse && !streaming && wire.isInStep() && undo();
+    } finally {
+      node.leaks().forget(this);
+      node.sockets.unpin();
+      if (clean) {
+        lease.close();
+      } else {
+        lease.invalidate();
+      }
+    }
+  }
+
+  private boolean undo() {
+    if (!state.canBeUndone()) {
+      return false;
+    }
+    try {
+      for (List<String> command : state.undoCommands()) {
+        if (wire.call(command, UNDO_TIMEOUT) instanceof JedisDataException) {
+          return false;
+        }
+      }
+      return true;
+    } catch (RuntimeException failure) {
+      return false;
+    }
+  }
+
+  boolean isOrphaned() {
+    return owner.refersTo(null) && users.get() == 0;
+  }
+
+  /** A caller that waits for a reply has not abandoned its socket, however long it waits. */
+  void keepAliveWhileBlocked() {
+    if (users.get() > 0) {
+      lease.touch();
+    }
+  }
+
+  Thread borrower() {
+    return borrower;
+  }
+
+  long since() {
+    return since;
+  }
+}

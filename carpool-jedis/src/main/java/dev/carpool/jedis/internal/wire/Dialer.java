@@ -1,0 +1,120 @@
+package dev.carpool.jedis.internal.wire;
+
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.time.Watchdog;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.security.GeneralSecurityException;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.HostAndPortMapper;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+
+/** Opens wires to one address, and knows every socket that it opened until that is closed. */
+public final class Dialer implements AutoCloseable {
+  private final HostAndPort address;
+  private final ClientSettings settings;
+  private final Watchdog watchdog;
+  private final Set<GuardedSocket> sockets = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
+
+  public Dialer(HostAndPort address, ClientSettings settings, Watchdog watchdog) {
+    this.address = address;
+    this.settings = settings;
+    this.watchdog = watchdog;
+  }
+
+  /** Resolves the name and asks for the credentials anew each time. A failure leaves no socket. */
+  public Wire dial() throws IOException, GeneralSecurityException {
+    JedisClientConfig config = settings.config();
+    HostAndPort target = mapped(config.getHostAndPortMapper());
+    GuardedSocket socket = connect(target, Nanos.ofTimeout(config.getConnectionTimeoutMillis()));
+    try {
+      socket.reading.limit(settings.socketTimeout(), Wire.FROM_FIRST_WAIT, Nanos.NEVER);
+      Socket stream = socket.tcp;
+      if (Tls.isWanted(config)) {
+        SSLSocket tls = Tls.layer(socket.tcp, target, config);
+        socket.reading.guard(() -> Tls.shakeHands(tls, target, config));
+        stream = tls;
+      }
+      Handshake handshake = new Handshake(stream, config);
+      socket.reading.guard(handshake::perform);
+      if (settings.settleProtocol(handshake.getRedisProtocol()) != handshake.getRedisProtocol()) {
+        throw new JedisConnectionException("The protocol was settled during the handshake");
+      }
+      return new Wire(socket, stream, handshake, () -> sockets.remove(socket));
+    } catch (Throwable failure) {
+      discard(socket);
+      throw failure;
+    }
+  }
+
+  private HostAndPort mapped(@Nullable HostAndPortMapper mapper) {
+    HostAndPort mapped = mapper == null ? null : mapper.getHostAndPort(address);
+    return mapped == null ? address : mapped;
+  }
+
+  private GuardedSocket connect(HostAndPort target, long timeout) throws IOException {
+    List<InetAddress> hosts = Arrays.asList(InetAddress.getAllByName(target.getHost()));
+    Collections.shuffle(hosts);
+    for (InetAddress host : hosts.subList(1, hosts.size())) {
+      try {
+        return connect(new InetSocketAddress(host, target.getPort()), timeout);
+      } catch (IOException tryTheNext) {
+        // The last address reports the failure.
+      }
+    }
+    return connect(new InetSocketAddress(hosts.get(0), target.getPort()), timeout);
+  }
+
+  private GuardedSocket connect(InetSocketAddress target, long timeout) throws IOException {
+    GuardedSocket socket = new GuardedSocket(watchdog);
+    sockets.add(socket);
+    watchdog.watch(socket);
+    try {
+      if (closed) {
+        throw new SocketException("The pool is closed");
+      }
+      socket.tcp.setKeepAlive(true);
+      socket.tcp.setTcpNoDelay(true);
+      // Closing drops unsent bytes, so that the kernel does not deliver a command that timed out.
+      socket.tcp.setSoLinger(true, 0);
+      socket.reading.limit(timeout, Wire.FROM_FIRST_WAIT, timeout);
+      socket.reading.guard(
+          () -> {
+            socket.tcp.connect(target);
+            return 0;
+          });
+      return socket;
+    } catch (SocketTimeoutException late) {
+      discard(socket);
+      throw new SocketTimeoutException("Connect timed out");
+    } catch (Throwable failure) {
+      discard(socket);
+      throw failure;
+    }
+  }
+
+  private void discard(GuardedSocket socket) {
+    socket.close();
+    sockets.remove(socket);
+  }
+
+  /** Closes every socket, in use or still connecting, and refuses more. */
+  @Override
+  public void close() {
+    closed = true;
+    sockets.forEach(this::discard);
+  }
+}
