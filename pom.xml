@@ -22,6 +22,7 @@
     <module>server-launcher</module>
     <module>test-support</module>
     <module>carpool-jedis</module>
+    <module>benchmarks/redis</module>
     <module>project-tests</module>
   </modules>
 

@@ -1,0 +1,63 @@
+package dev.carpool.bench.driver;
+
+import dev.carpool.bench.driver.Endpoint.Topology;
+import dev.carpool.testing.SentinelGroup;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lettuce.core.support.ConnectionPoolSupport;
+import java.util.function.Supplier;
+import org.apache.commons.pool2.ObjectPool;
+import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+
+/** The lines that build each Lettuce contender. */
+public final class LettuceDrivers {
+
+  private LettuceDrivers() {}
+
+  public static Driver stock(Endpoint at, boolean share) {
+    if (at.topology() == Topology.CLUSTER) {
+      RedisClusterClient client = RedisClusterClient.create(uri(at));
+      return stock(client, client::connect, client::connectPubSub, share);
+    }
+    RedisClient client = RedisClient.create(uri(at));
+    return stock(client, client::connect, client::connectPubSub, share);
+  }
+
+  private static Driver stock(
+      AbstractRedisClient client,
+      Supplier<StatefulConnection<String, String>> connect,
+      Supplier<StatefulRedisPubSubConnection<String, String>> subscribers,
+      boolean share) {
+    ObjectPool<StatefulConnection<String, String>> pool =
+        ConnectionPoolSupport.createGenericObjectPool(connect, new GenericObjectPoolConfig<>());
+    return new LettuceDriver(
+        share ? connect.get() : null,
+        () -> borrow(pool),
+        subscribers,
+        () -> {
+          pool.close();
+          client.shutdown();
+        });
+  }
+
+  private static <T> T borrow(ObjectPool<T> pool) {
+    try {
+      return pool.borrowObject();
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private static RedisURI uri(Endpoint at) {
+    RedisURI.Builder uri = RedisURI.builder().withClientName(at.clientName());
+    if (at.topology() == Topology.SENTINEL) {
+      at.ports().forEach(port -> uri.withSentinel(Endpoint.HOST, port));
+      return uri.withSentinelMasterId(SentinelGroup.NAME).build();
+    }
+    return uri.withHost(Endpoint.HOST).withPort(at.port()).withSsl(at.tls()).build();
+  }
+}

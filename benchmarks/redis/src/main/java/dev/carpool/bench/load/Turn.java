@@ -1,0 +1,190 @@
+package dev.carpool.bench.load;
+
+import dev.carpool.testing.Threads;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.locks.LockSupport;
+import org.HdrHistogram.AtomicHistogram;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One timed burst: the callers get going, then a window of their steady traffic is measured.
+ *
+ * <p>Per operation a caller reads the clock once and writes only its own memory, so the loop adds
+ * no contention of its own.
+ */
+public final class Turn {
+
+  private static final Duration RAMP = Duration.ofMillis(60);
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final long NOT_YET = Long.MAX_VALUE;
+  private static final int BUFFERED_LATENCIES = 256;
+
+  private final Operation operation;
+  private final Callers callers;
+  private final double meanGapNanos;
+  private final long origin = System.nanoTime();
+  private final Histogram latencies = new AtomicHistogram(10 * PATIENCE.toNanos(), 2);
+  private final DoubleAdder operations = new DoubleAdder();
+  private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+  private final CountDownLatch running;
+  private final CountDownLatch finished;
+  private volatile boolean released;
+  private volatile long windowStart = NOT_YET;
+  private volatile long windowEnd = NOT_YET;
+
+  /** Prepares an open loop of {@code perSecond} operations in all, or a closed loop if it is 0. */
+  public Turn(Operation operation, Callers callers, double perSecond) {
+    this.operation = operation;
+    this.callers = callers;
+    meanGapNanos = perSecond == 0 ? 0 : 1e9 * callers.count() / perSecond;
+    running = new CountDownLatch(callers.count());
+    finished = new CountDownLatch(callers.count());
+  }
+
+  /** Runs it, once. Throws if any caller failed. */
+  public Map<Metric, Double> measure(Duration window, int commandsEach, List<Long> serverPids)
+      throws InterruptedException {
+    Usage used;
+    try {
+      startCallers();
+      await(running);
+      Thread.sleep(RAMP.toMillis());
+      Usage before = Usage.now(serverPids);
+      windowStart = now();
+      TimeUnit.NANOSECONDS.sleep(window.toNanos());
+      used = Usage.now(serverPids).since(before);
+    } finally {
+      windowEnd = now();
+    }
+    await(finished);
+    Throwable cause = failure.get();
+    if (cause != null) {
+      throw new IllegalStateException(cause.toString(), cause);
+    }
+    return figures(used, operations.sum() * commandsEach, windowEnd - windowStart);
+  }
+
+  /**
+   * The part of an operation that lies in the window. Counting parts keeps throughput exact when an
+   * operation is about as long as the window.
+   */
+  static double share(long start, long end, long windowStart, long windowEnd) {
+    if (start >= windowStart && end <= windowEnd) {
+      return 1;
+    }
+    long inside = Math.min(end, windowEnd) - Math.max(start, windowStart);
+    return inside <= 0 ? 0 : (double) inside / (end - start);
+  }
+
+  private void startCallers() {
+    // Starting a thread takes very long while others keep every core busy, so all start parked.
+    List<Thread> threads = new ArrayList<>();
+    ThreadFactory platform = Threads.PLATFORM.factory();
+    ThreadFactory virtual = callers.virtual() > 0 ? Threads.VIRTUAL.factory() : platform;
+    for (int i = 0; i < callers.count(); i++) {
+      int caller = i;
+      Runnable task = () -> call(caller);
+      Thread thread = (i < callers.platform() ? platform : virtual).newThread(task);
+      thread.start();
+      threads.add(thread);
+    }
+    released = true;
+    threads.forEach(LockSupport::unpark);
+  }
+
+  private void call(int caller) {
+    while (!released) {
+      LockSupport.park();
+    }
+    running.countDown();
+    try {
+      loop(caller);
+    } catch (Throwable e) {
+      failure.compareAndSet(null, e);
+    } finally {
+      finished.countDown();
+    }
+  }
+
+  /**
+   * Latency runs from when an operation was due. An open loop keeps to its Poisson schedule however
+   * late it is, and works off its backlog after the window, so a stall is never omitted.
+   */
+  private void loop(int caller) throws InterruptedException {
+    SplittableRandom random = new SplittableRandom(origin + caller);
+    long[] buffer = new long[BUFFERED_LATENCIES];
+    int buffered = 0;
+    double done = 0;
+    long end = now();
+    long due = end;
+    while (true) {
+      long start = end;
+      if (meanGapNanos == 0) {
+        due = end;
+      } else {
+        due += (long) (meanGapNanos * random.nextExponential());
+        for (; start < due && due < windowEnd; start = now()) {
+          LockSupport.parkNanos(due - start);
+        }
+      }
+      if (due >= windowEnd) {
+        break;
+      }
+      operation.run(caller, random);
+      end = now();
+      if (end >= windowStart) {
+        done += share(start, end, windowStart, windowEnd);
+        buffer[buffered++] = end - due;
+        if (buffered == buffer.length) {
+          record(buffer, buffered);
+          buffered = 0;
+        }
+      }
+    }
+    record(buffer, buffered);
+    operations.add(done);
+  }
+
+  private void record(long[] buffer, int count) {
+    for (int i = 0; i < count; i++) {
+      latencies.recordValue(buffer[i]);
+    }
+  }
+
+  private Map<Metric, Double> figures(Usage used, double commands, long nanos) {
+    if (commands == 0) {
+      throw new IllegalStateException("No operation fell in the window; make it longer");
+    }
+    Map<Metric, Double> figures = new EnumMap<>(Metric.class);
+    figures.put(Metric.THROUGHPUT, commands * 1e9 / nanos);
+    figures.put(Metric.P50, latencies.getValueAtPercentile(50) / 1e3);
+    figures.put(Metric.P99, latencies.getValueAtPercentile(99) / 1e3);
+    figures.put(Metric.P999, latencies.getValueAtPercentile(99.9) / 1e3);
+    figures.put(Metric.CLIENT_CPU, used.clientNanos() / 1e3 / commands);
+    figures.put(Metric.ALLOCATED, used.allocatedBytes() / commands);
+    figures.put(Metric.SERVER_CPU, used.serverNanos() / 1e3 / commands);
+    figures.put(Metric.COMPILING, 100 * used.compilingMillis() * 1e6 / nanos);
+    return figures;
+  }
+
+  private static void await(CountDownLatch callers) throws InterruptedException {
+    if (!callers.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+      throw new IllegalStateException(callers.getCount() + " callers are stuck");
+    }
+  }
+
+  private long now() {
+    return System.nanoTime() - origin;
+  }
+}
