@@ -12,5 +12,6 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <jar.skipIfEmpty>true</jar.skipIfEmpty>
   </properties>
 </project>
