@@ -23,6 +23,7 @@
     <module>test-support</module>
     <module>carpool-jedis</module>
     <module>benchmarks/redis</module>
+    <module>carpool-cli</module>
     <module>carpool-bom</module>
     <module>project-tests</module>
   </modules>

@@ -1,0 +1,41 @@
+package dev.carpool.cli.internal.server;
+
+import com.google.gson.annotations.SerializedName;
+import dev.carpool.cli.internal.output.Text;
+import org.jspecify.annotations.Nullable;
+
+/** The result of one check. Anything but {@code OK} comes with its fix. */
+public record Finding(String check, Status status, String detail, @Nullable String fix) {
+  /** How a check came out. */
+  public enum Status {
+    @SerializedName("ok")
+    OK,
+    /** The server would not say. */
+    @SerializedName("unknown")
+    UNKNOWN,
+    @SerializedName("warn")
+    WARN,
+    @SerializedName("fail")
+    FAIL
+  }
+
+  public Finding {
+    detail = Text.oneLine(detail);
+  }
+
+  public static Finding ok(String check, String detail) {
+    return new Finding(check, Status.OK, detail, null);
+  }
+
+  public static Finding unknown(String check, String detail, String fix) {
+    return new Finding(check, Status.UNKNOWN, detail, fix);
+  }
+
+  public static Finding warn(String check, String detail, String fix) {
+    return new Finding(check, Status.WARN, detail, fix);
+  }
+
+  public static Finding fail(String check, String detail, String fix) {
+    return new Finding(check, Status.FAIL, detail, fix);
+  }
+}
