@@ -29,7 +29,9 @@ final class Jvm implements Runner {
 
   private static final List<String> FLAGS =
       List.of(
-          "-Xms512m",
+          // A heap that grows, or is touched for the first time, stalls a turn for up to seconds.
+          "-Xms1g",
+          "-Xmx1g",
           "-XX:+AlwaysPreTouch",
           // Keeps the compiler's queue through the pauses of the warm-up.
           "-XX:TieredCompileTaskTimeout=10000",
