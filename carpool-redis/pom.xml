@@ -9,4 +9,12 @@
 
   <artifactId>carpool-redis</artifactId>
   <description>What both drivers must know of Redis: command traits, error replies and URLs.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>test-support</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

@@ -1,0 +1,129 @@
+package dev.carpool.jedis;
+
+import static dev.carpool.jedis.Fixtures.address;
+import static dev.carpool.jedis.Fixtures.carpool;
+import static dev.carpool.jedis.Fixtures.stats;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPool;
+import redis.clients.jedis.JedisPoolConfig;
+import redis.clients.jedis.RedisClient;
+
+/** The methods that Jedis's pools inherit from Commons Pool act on the engine. */
+class PoolControlsTest {
+  @AutoClose private final RedisServer server = RedisServer.start();
+
+  @Test
+  void fillsCountsAndClears() throws Exception {
+    JedisPoolConfig config = new JedisPoolConfig();
+    config.setMaxTotal(5);
+    try (JedisPool pool = JedisCarpool.standalone(address(server)).config(config).pool()) {
+      assertThat(pool.getMaxTotal()).isEqualTo(5);
+      pool.addObjects(3);
+      assertThat(pool.getNumIdle()).isEqualTo(3);
+      assertThat(server.clients()).isEqualTo(3);
+      try (Jedis jedis = pool.getResource()) {
+        assertThat(pool.getNumActive()).isZero();
+        jedis.watch("k");
+        assertThat(pool.getNumActive()).isEqualTo(1);
+      }
+      pool.clear();
+      assertThat(pool.getNumIdle()).isZero();
+      await().until(() -> server.clients() == 0);
+      pool.setMinIdle(4);
+      pool.preparePool();
+      assertThat(pool.getNumIdle()).isEqualTo(4);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void raisingMaxTotalServesAWaiter(boolean batching) throws Exception {
+    try (JedisPool pool = carpool(server, 1).batching(batching).pool();
+        Jedis holder = pool.getResource()) {
+      holder.watch("k");
+      Future<String> waiter =
+          Threads.PLATFORM.submit(() -> pool.withResourceGet(jedis -> jedis.watch("k")));
+      await().until(() -> pool.getNumWaiters() == 1);
+      pool.setMaxTotal(2);
+      // The setter is final, so the pool's next use applies it.
+      assertThat(pool.getNumIdle()).isLessThanOrEqualTo(1);
+      assertThat(waiter.get()).isEqualTo("OK");
+      assertThat(JedisCarpool.engines(pool).get(0).config().maxTotal()).isEqualTo(2);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anExhaustedPoolThatMustNotBlockSaysWhoHoldsIt(boolean batching) {
+    JedisPoolConfig config = new JedisPoolConfig();
+    config.setMaxTotal(1);
+    config.setBlockWhenExhausted(false);
+    try (JedisPool pool = carpool(server, 1).config(config).batching(batching).pool();
+        Jedis holder = pool.getResource()) {
+      holder.watch("k");
+      assertThatThrownBy(() -> pool.withResource(jedis -> jedis.watch("k")))
+          .isInstanceOf(CommandNotSentException.class)
+          .hasMessageContaining(Thread.currentThread().getName());
+    }
+  }
+
+  @Test
+  void takesHandlesBackEveryWay() throws Exception {
+    try (JedisPool pool = carpool(server, 1).batching(false).pool();
+        Jedis foreign = new Jedis(address(server))) {
+      pool.returnResource(pool.getResource());
+      pool.returnObject(pool.borrowObject());
+      assertThat(stats(pool).created()).isEqualTo(1);
+      pool.returnBrokenResource(pool.borrowObject(100));
+      pool.invalidateObject(pool.getResource());
+      assertThat(stats(pool).created()).isEqualTo(2);
+      assertThat(pool.getNumActive() + pool.getNumIdle()).isZero();
+      assertThatThrownBy(() -> pool.returnResource(foreign))
+          .isInstanceOf(IllegalStateException.class);
+    }
+  }
+
+  @Test
+  void aClosedPoolRefusesAndLeavesNoSocket() {
+    JedisPool pool = carpool(server, 2).pool();
+    Jedis early = pool.getResource();
+    early.ping();
+    pool.close();
+    pool.close();
+    assertThat(pool.isClosed()).isTrue();
+    assertThatThrownBy(pool::getResource).hasMessageContaining("closed");
+    assertThatThrownBy(early::ping).isInstanceOf(CommandNotSentException.class);
+    early.close();
+    await().until(() -> server.clients() == 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theClientsPoolLendsHandlesAndResizes(boolean batching) {
+    try (RedisClient client = carpool(server, 2).batching(batching).client()) {
+      for (int i = 0; i < 5; i++) {
+        try (Connection connection = client.getPool().getResource()) {
+          connection.select(1);
+          assertThat(client.getPool().getNumActive()).isEqualTo(1);
+          assertThat(stats(client).active()).isEqualTo(1);
+        }
+      }
+      assertThat(stats(client).active()).isZero();
+      client.getPool().setMaxTotal(7);
+      client.ping();
+      assertThat(JedisCarpool.engines(client).get(0).config().maxTotal()).isEqualTo(7);
+    }
+  }
+}
