@@ -18,6 +18,7 @@
   <modules>
     <module>carpool-core</module>
     <module>carpool-commons</module>
+    <module>carpool-micrometer</module>
     <module>carpool-redis</module>
     <module>server-launcher</module>
     <module>test-support</module>
@@ -47,6 +48,11 @@
       <dependency>
         <groupId>dev.carpool</groupId>
         <artifactId>carpool-commons</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.carpool</groupId>
+        <artifactId>carpool-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

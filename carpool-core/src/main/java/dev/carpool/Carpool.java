@@ -63,6 +63,9 @@ public interface Carpool<T> extends AutoCloseable {
    */
   void retireAll();
 
+  /** Ensures that one object is not lent again: destroys it now if idle, else on its return. */
+  void retire(T object);
+
   /** Has every present object, lent ones too, validated before its next loan. Never waits. */
   void suspectAll();
 
@@ -85,6 +88,9 @@ public interface Carpool<T> extends AutoCloseable {
 
   /** Returns a snapshot of the pool's counts and times. */
   PoolStats stats();
+
+  /** Returns the size that the last ten minutes' traffic calls for, and why. */
+  SizingAdvice sizingAdvice();
 
   /** Returns who holds an object now, the oldest loan first. */
   List<Holder> holders();

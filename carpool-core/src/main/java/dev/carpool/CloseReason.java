@@ -24,7 +24,7 @@ public enum CloseReason {
   SURPLUS,
   /** It reached {@code maxLifetime}. */
   EXPIRED,
-  /** {@link Carpool#retireAll} was called. */
+  /** {@link Carpool#retire} or {@link Carpool#retireAll} was called. */
   RETIRED,
   /** {@link Carpool#clear} was called. */
   CLEARED,

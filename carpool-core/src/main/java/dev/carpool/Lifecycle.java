@@ -31,6 +31,14 @@ public interface Lifecycle<T> {
   /** Cleans an object that was returned. */
   default void passivate(T object) throws Exception {}
 
+  /**
+   * Tells whether a lent object that looks leaked has been used this recently after all, for
+   * objects that track their own use. May run on any thread while the borrower uses the object.
+   */
+  default boolean wasUsedWithin(T object, Duration period) {
+    return false;
+  }
+
   /** Disposes of an object; by default, closes it if it is {@link AutoCloseable}. */
   default void destroy(T object) throws Exception {
     if (object instanceof AutoCloseable closeable) {

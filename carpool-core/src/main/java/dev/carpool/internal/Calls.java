@@ -76,6 +76,15 @@ final class Calls<T> {
     }
   }
 
+  boolean wasUsedWithin(T object, Duration period) {
+    try {
+      return lifecycle.wasUsedWithin(object, period);
+    } catch (Throwable e) {
+      swallow(e);
+      return false;
+    }
+  }
+
   void destroy(T object, CloseReason reason) {
     LOG.debug("Pool {} destroys an object: {}", poolName, reason);
     try {

@@ -129,12 +129,8 @@ final class Creator<T> {
     if (backOff == 0) {
       backOff = FIRST_BACK_OFF;
       nextProbeAt = now + jittered(backOff);
-      stock.afterUnlock(
-          () ->
-              stock.scheduler.execute(
-                  () ->
-                      LOG.warn(
-                          "Pool {} cannot create an object: {}", stock.name, failure.toString())));
+      stock.inBackground(
+          () -> LOG.warn("Pool {} cannot create an object: {}", stock.name, failure.toString()));
     }
     lastFailure = failure;
   }
@@ -302,7 +298,7 @@ final class Creator<T> {
       }
       boolean seen = (current || config.failFast()) && !requested && refuseWaiters(number, failure);
       if (!seen && !requested) {
-        stock.afterUnlock(() -> stock.scheduler.execute(() -> stock.calls.swallow(failure)));
+        stock.inBackground(() -> stock.calls.swallow(failure));
       }
       done.completeExceptionally(failure);
       stock.dispatch();

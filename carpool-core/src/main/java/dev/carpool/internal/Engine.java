@@ -12,6 +12,7 @@ import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
 import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
+import dev.carpool.SizingAdvice;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,6 +35,8 @@ public final class Engine<T> implements Carpool<T> {
   private final Evictor<T> evictor;
   private final Routine evictionRuns;
   private final Routine leakSweeps;
+  private final Routine sizingWindows;
+  private volatile Runnable unregister = () -> {};
   private volatile Supplier<Sharing> sharing = () -> Sharing.NONE;
 
   Engine(String name, Lifecycle<T> lifecycle, PoolConfig config, Scheduler scheduler) {
@@ -45,12 +48,17 @@ public final class Engine<T> implements Carpool<T> {
     leakSweeps =
         new Routine(
             scheduler,
-            () ->
-                stock.locked(
-                    () -> {
-                      stock.leaks.sweep(false);
-                      stock.patrol.arm();
-                    }));
+            () -> {
+              stock.leaks.sweep(false);
+              stock.locked(stock.patrol::arm);
+            });
+    sizingWindows =
+        new Routine(
+            scheduler,
+            () -> {
+              Sharing shared = sharing.get();
+              stock.locked(() -> stock.advisor.nextWindow(shared));
+            });
   }
 
   /** See {@link Carpool#create}. */
@@ -60,6 +68,9 @@ public final class Engine<T> implements Carpool<T> {
         Registry.add(
             config.name(),
             name -> new Engine<>(name, lifecycle, config, new ThreadScheduler(name)));
+    if (config.jmxEnabled()) {
+      engine.unregister = Jmx.register(engine);
+    }
     engine.reconfigure(config);
     return engine;
   }
@@ -106,7 +117,9 @@ public final class Engine<T> implements Carpool<T> {
   }
 
   private CompletableFuture<Lease<T>> borrowAsync(long waitNanos, boolean patient) {
-    lender.removeLeaksIfAsked();
+    if (stock.config.removeAbandonedOnBorrow()) {
+      stock.scheduler.execute(stock.leaks::removeForBorrower);
+    }
     Lease<T> ready = stock.calls.onBorrow ? null : tryBorrow();
     return ready != null
         ? CompletableFuture.completedFuture(ready)
@@ -173,6 +186,21 @@ public final class Engine<T> implements Carpool<T> {
   }
 
   @Override
+  public void retire(T object) {
+    stock.locked(
+        () ->
+            stock.entries.stream()
+                .filter(entry -> entry.object == object)
+                .findAny()
+                .ifPresent(
+                    entry -> {
+                      if (stock.markRetired(entry, CloseReason.RETIRED)) {
+                        stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
+                      }
+                    }));
+  }
+
+  @Override
   public void suspectAll() {
     stock.locked(stock.checker::suspectAll);
   }
@@ -194,8 +222,12 @@ public final class Engine<T> implements Carpool<T> {
         || config.jmxEnabled() != stock.config.jmxEnabled()) {
       throw new IllegalArgumentException("The name and jmxEnabled of a live pool cannot change");
     }
+    Sharing shared = sharing.get();
     stock.locked(
         () -> {
+          if (config.maxTotal() != stock.config.maxTotal()) {
+            stock.advisor.restart(shared);
+          }
           stock.config = config;
           stock.calls.configure(config);
           stock.hints.clear();
@@ -203,6 +235,7 @@ public final class Engine<T> implements Carpool<T> {
           stock.entries.forEach(stock.creator::scheduleExpiry);
           evictionRuns.repeatEvery(config.timeBetweenEvictionRuns().toNanos());
           leakSweeps.repeatEvery(leakSweepPeriod(config));
+          sizingWindows.repeatEvery(Advisor.WINDOW);
           if (stock.entries.size() > stock.maxIdle()) {
             stock.patrol.arm();
           }
@@ -224,6 +257,12 @@ public final class Engine<T> implements Carpool<T> {
   public PoolStats stats() {
     Sharing shared = sharing.get();
     return stock.computeLocked(() -> stock.ledger.snapshot(shared));
+  }
+
+  @Override
+  public SizingAdvice sizingAdvice() {
+    Sharing shared = sharing.get();
+    return stock.advisor.advise(stock.computeLocked(() -> stock.advisor.windows(shared)));
   }
 
   @Override
@@ -269,6 +308,7 @@ public final class Engine<T> implements Carpool<T> {
             });
     if (first) {
       stock.scheduler.close();
+      unregister.run();
       Registry.remove(this);
     }
   }

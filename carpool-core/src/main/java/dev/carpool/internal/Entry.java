@@ -85,7 +85,7 @@ final class Entry<T> extends Padding {
 
   // Guarded by the stock's lock.
   long validatedAt;
-  long examinedInRound;
+  long examinedInRun;
   long watchedTicket;
   long watchedSince;
   CloseReason retiredFor = CloseReason.RETIRED;

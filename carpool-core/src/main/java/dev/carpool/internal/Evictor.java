@@ -1,7 +1,5 @@
 package dev.carpool.internal;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.carpool.CloseReason;
 import dev.carpool.EvictionPolicy.Candidate;
 import dev.carpool.PoolConfig;
@@ -15,13 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Eviction runs. They examine one object at a time, so that the others stay available. */
 final class Evictor<T> {
-  /** How long a slow examination holds up the next. */
-  private static final long PATIENCE = MILLISECONDS.toNanos(100);
-
   private final Stock<T> stock;
 
-  /** A round takes as many runs as it needs to reach every idle entry. Guarded by the lock. */
-  private long round = 1;
+  /** Guarded by the stock's lock. */
+  private long runs;
 
   Evictor(Stock<T> stock) {
     this.stock = stock;
@@ -33,35 +28,27 @@ final class Evictor<T> {
     List<Entry<T>> chosen = stock.computeLocked(this::choose);
     for (Entry<T> entry : chosen) {
       List<CompletableFuture<?>> examination = stock.computeLocked(() -> examine(entry, requested));
-      Futures.awaitQuietly(examination, PATIENCE);
+      Futures.awaitQuietly(examination, Futures.MOMENT);
       begun.addAll(examination);
     }
-    stock.locked(
-        () -> {
-          begun.addAll(stock.leaks.sweep(stock.config.removeAbandonedOnMaintenance()));
-          stock.dispatch();
-        });
+    begun.addAll(stock.leaks.sweep(stock.config.removeAbandonedOnMaintenance()));
     if (requested) {
       Futures.awaitQuietly(begun, stock.config.lifecycleTimeout().toNanos());
     }
   }
 
+  /** Picks the entries that have gone longest without an examination, the longest idle first. */
   private List<Entry<T>> choose() {
     List<Entry<T>> idle = stock.idle.oldestFirst(stock.config.lifo());
     int tests = stock.config.numTestsPerEvictionRun();
     int count =
         tests >= 0 ? Math.min(tests, idle.size()) : (int) Math.ceil(idle.size() / -(double) tests);
-    idle.sort(Comparator.comparing(entry -> entry.examinedInRound == round));
-    List<Entry<T>> chosen = idle.subList(0, count);
-    if (chosen.stream().anyMatch(entry -> entry.examinedInRound == round)) {
-      chosen.stream()
-          .filter(entry -> entry.examinedInRound == round)
-          .forEach(entry -> entry.examinedInRound = round + 1);
-      round++;
-    } else {
-      chosen.forEach(entry -> entry.examinedInRound = round);
-    }
-    return chosen;
+    long run = ++runs;
+    idle.stream()
+        .sorted(Comparator.comparingLong(entry -> entry.examinedInRun))
+        .limit(count)
+        .forEach(entry -> entry.examinedInRun = run);
+    return idle.stream().filter(entry -> entry.examinedInRun == run).toList();
   }
 
   private List<CompletableFuture<?>> examine(Entry<T> entry, boolean requested) {

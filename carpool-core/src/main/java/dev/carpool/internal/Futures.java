@@ -1,5 +1,6 @@
 package dev.carpool.internal;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.List;
@@ -9,6 +10,9 @@ import java.util.concurrent.TimeoutException;
 
 /** Bounded waits for the pool's background work. */
 final class Futures {
+  /** How long to wait for work that is usually quick, before going on without it. */
+  static final long MOMENT = MILLISECONDS.toNanos(100);
+
   private Futures() {}
 
   static void await(List<CompletableFuture<?>> work, long nanos)

@@ -93,6 +93,18 @@ final class Ledger<T> {
         sharing);
   }
 
+  /** Returns the length of all loans so far, open ones included. */
+  Duration busyTime() {
+    long now = stock.clock.peek();
+    Duration busy = holds.sum();
+    for (Entry<T> entry : stock.entries) {
+      if (!isIdle(entry.ticket())) {
+        busy = busy.plusNanos(now - entry.stamp);
+      }
+    }
+    return busy;
+  }
+
   List<Holder> holders() {
     long now = stock.clock.peek();
     return stock.entries.stream()

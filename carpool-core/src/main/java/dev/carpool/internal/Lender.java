@@ -60,7 +60,10 @@ final class Lender<T> {
 
   /** Lends an entry within the time, or throws. */
   Entry<T> lend(long waitNanos) {
-    removeLeaksIfAsked();
+    if (stock.config.removeAbandonedOnBorrow()) {
+      Futures.awaitQuietly(
+          stock.leaks.removeForBorrower(), Math.min(Futures.MOMENT, waitNanos / 2));
+    }
     // Validation can use up the time, so then the clock starts first and the line does the rest.
     if (!stock.config.testOnBorrow()) {
       Entry<T> entry = stock.claim(false);
@@ -76,12 +79,6 @@ final class Lender<T> {
       if (entry != null) {
         return entry;
       }
-    }
-  }
-
-  void removeLeaksIfAsked() {
-    if (stock.config.removeAbandonedOnBorrow()) {
-      stock.locked(stock.leaks::removeForBorrower);
     }
   }
 

@@ -38,8 +38,8 @@ final class Patrol<T> {
       watching |= watchForHang(entry, now);
     }
     closeSurplus(now);
-    if (!stock.waiters.isEmpty()) {
-      stock.leaks.removeForBorrower();
+    if (!stock.waiters.isEmpty() && stock.config.removeAbandonedOnBorrow()) {
+      stock.inBackground(stock.leaks::removeForBorrower);
     }
     stock.dispatch();
     if (watching || !stock.waiters.isEmpty() || stock.entries.size() > stock.maxIdle()) {

@@ -49,6 +49,7 @@ final class Stock<T> {
   final Destroyer<T> destroyer;
   final Leaks<T> leaks;
   final Patrol<T> patrol;
+  final Advisor advisor;
   private @Nullable List<Runnable> deferred;
   private long sequence;
 
@@ -64,6 +65,7 @@ final class Stock<T> {
     destroyer = new Destroyer<>(this);
     leaks = new Leaks<>(this);
     patrol = new Patrol<>(this);
+    advisor = new Advisor(this);
   }
 
   /** Takes the lock for an action. */
@@ -92,6 +94,11 @@ final class Stock<T> {
       deferred = new ArrayList<>(2);
     }
     deferred.add(action);
+  }
+
+  /** Has a worker run a task once the lock is free. */
+  void inBackground(Runnable task) {
+    afterUnlock(() -> scheduler.execute(task));
   }
 
   private void unlock() {
@@ -136,6 +143,7 @@ final class Stock<T> {
         } else if (entry.take(Entry.CLAIMED)) {
           idle.remove(entry);
           entry.stamp = now;
+          advisor.noteBorrow();
           return entry;
         } else {
           entry = idle.first();
@@ -235,11 +243,15 @@ final class Stock<T> {
       refuse(waiter, Reason.CLOSED, null);
       return;
     }
-    if (waiter.arrival == 0) {
+    waiter.outcome = null;
+    boolean arriving = waiter.arrival == 0;
+    if (arriving) {
       waiter.arrival = nextInSequence();
     }
-    waiter.outcome = null;
     waiters.add(waiter);
+    if (arriving) {
+      advisor.noteBorrow();
+    }
     dispatch();
     if (waiter.outcome == null) {
       patrol.arm();
@@ -300,13 +312,18 @@ final class Stock<T> {
 
   /** Ensures that an entry is not lent again: destroys it now if idle, else when it comes back. */
   void retire(Entry<T> entry, CloseReason reason) {
+    if (markRetired(entry, reason)) {
+      destroyer.destroy(entry, reason);
+    }
+  }
+
+  /** Tells whether the entry was idle; the caller then owns it and must destroy it. */
+  boolean markRetired(Entry<T> entry, CloseReason reason) {
     if (!entry.has(Entry.RETIRED)) {
       entry.retiredFor = reason;
       entry.flag(Entry.RETIRED);
     }
-    if (entry.take(Entry.GONE)) {
-      destroyer.destroy(entry, reason);
-    }
+    return entry.take(Entry.GONE);
   }
 
   void retireAll(CloseReason reason) {

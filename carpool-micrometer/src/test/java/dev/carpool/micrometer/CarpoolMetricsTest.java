@@ -1,0 +1,101 @@
+package dev.carpool.micrometer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.carpool.Carpool;
+import dev.carpool.Lease;
+import dev.carpool.PoolConfig;
+import dev.carpool.PoolException;
+import dev.carpool.Sharing;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+class CarpoolMetricsTest {
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+  private static Carpool<Object> pool(String name) {
+    return Carpool.create(Object::new, PoolConfig.builder().name(name).maxTotal(2).build());
+  }
+
+  @Test
+  void aScrapeShowsWhatHappened() throws Exception {
+    try (Carpool<Object> pool = pool("orders");
+        CarpoolMetrics metrics = CarpoolMetrics.of(pool)) {
+      metrics.bindTo(registry);
+      pool.reportSharing(() -> new Sharing(120, 10, 3, 1, 0, 4, 2));
+      pool.borrow().invalidate();
+      Lease<Object> first = pool.borrow();
+      pool.borrow().holdIndefinitely();
+      assertThatThrownBy(() -> pool.borrow(Duration.ofMillis(20)))
+          .isInstanceOf(PoolException.class);
+      first.close();
+
+      assertThat(registry.scrape().lines())
+          .contains(
+              "carpool_active{pool=\"orders\"} 1.0",
+              "carpool_idle{pool=\"orders\"} 1.0",
+              "carpool_pending{pool=\"orders\"} 3.0",
+              "carpool_pinned{pool=\"orders\"} 1.0",
+              "carpool_max{pool=\"orders\"} 2.0",
+              "carpool_timeouts_total{pool=\"orders\"} 5.0",
+              "carpool_leaks_total{pool=\"orders\"} 2.0",
+              "carpool_connects_total{pool=\"orders\"} 3.0",
+              "carpool_closes_total{pool=\"orders\",reason=\"invalidated\"} 1.0",
+              "carpool_commands_total{pool=\"orders\"} 120.0",
+              "carpool_round_trips_total{pool=\"orders\"} 10.0",
+              "carpool_commands_per_round_trip{pool=\"orders\"} 12.0",
+              "carpool_wait_seconds_count{pool=\"orders\"} 3",
+              "carpool_hold_seconds_count{pool=\"orders\"} 2");
+      assertThat(registry.get("carpool.hold").functionTimer().totalTime(TimeUnit.MILLISECONDS))
+          .isGreaterThanOrEqualTo(20);
+    }
+  }
+
+  @Test
+  void countsConnectFailures() {
+    try (Carpool<Object> pool =
+            Carpool.create(
+                () -> {
+                  throw new IOException("refused");
+                },
+                PoolConfig.defaults());
+        CarpoolMetrics metrics = CarpoolMetrics.of(pool)) {
+      metrics.bindTo(registry);
+      assertThatThrownBy(pool::borrow).hasMessageContaining("refused");
+      assertThat(registry.get("carpool.connect.failures").functionCounter().count()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void followsPoolsAsTheyComeAndGo() {
+    Carpool<Object> early = pool("early");
+    CarpoolMetrics metrics = CarpoolMetrics.ofAllPools();
+    metrics.bindTo(registry);
+    try (Carpool<Object> late = pool("late \"one\"\n1")) {
+      assertThat(registry.scrape()).contains("pool=\"early\"", "pool=\"late \\\"one\\\"\\n1\"");
+      early.close();
+      assertThat(registry.get("carpool.idle").gauges())
+          .extracting(gauge -> gauge.getId().getTag("pool"))
+          .containsExactly(late.name());
+      metrics.close();
+      pool("after").close();
+      assertThat(registry.getMeters()).isEmpty();
+    }
+  }
+
+  @Test
+  void aBinderForOnePoolIgnoresOthers() {
+    try (Carpool<Object> pool = pool("mine");
+        Carpool<Object> other = pool("other");
+        CarpoolMetrics metrics = CarpoolMetrics.of(pool)) {
+      metrics.bindTo(registry);
+      assertThat(registry.scrape()).contains("mine").doesNotContain(other.name());
+    }
+  }
+}
