@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 /** Times a client from its construction to its first reply, then watches it do nothing. */
 public final class ColdStart {
 
-  private static final Duration SETTLING = Duration.ofMillis(200);
+  private static final Duration SETTLING = Duration.ofSeconds(1);
 
   private ColdStart() {}
 

@@ -13,7 +13,8 @@ import java.util.concurrent.TimeUnit;
 /** Each caller publishes its own message and waits for it, so that delivery is what is timed. */
 final class Publishing implements Operation {
 
-  private static final String CHANNEL = "channel";
+  /** The other contenders stay subscribed between their turns. */
+  private static final String CHANNEL = "channel:" + ProcessHandle.current().pid();
 
   private final FullDriver driver;
   private final Data messages;

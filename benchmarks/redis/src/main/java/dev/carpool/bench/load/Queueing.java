@@ -12,8 +12,11 @@ import java.util.stream.Stream;
 /** Plain traffic in which one command in 100 is a job for consumers that wait in BLPOP. */
 final class Queueing implements Operation {
 
-  private static final String KEY = "queue";
   static final int CONSUMERS = 4;
+
+  /** The other contenders' consumers stay blocked between their turns. */
+  private static final String KEY = "queue:" + ProcessHandle.current().pid();
+
   private static final String JOB = "job";
   private static final String STOP = "stop";
 

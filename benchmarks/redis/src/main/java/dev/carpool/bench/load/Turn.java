@@ -26,7 +26,11 @@ import org.jspecify.annotations.Nullable;
 public final class Turn {
 
   private static final Duration RAMP = Duration.ofMillis(60);
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  /** A process's CPU time advances in ticks of 10 ms; a few of them make no figure. */
+  private static final long LEAST_CPU_NANOS = 50_000_000;
+
   private static final long NOT_YET = Long.MAX_VALUE;
   private static final int BUFFERED_LATENCIES = 256;
 
@@ -171,9 +175,13 @@ public final class Turn {
     figures.put(Metric.P50, latencies.getValueAtPercentile(50) / 1e3);
     figures.put(Metric.P99, latencies.getValueAtPercentile(99) / 1e3);
     figures.put(Metric.P999, latencies.getValueAtPercentile(99.9) / 1e3);
-    figures.put(Metric.CLIENT_CPU, used.clientNanos() / 1e3 / commands);
+    if (used.clientNanos() >= LEAST_CPU_NANOS) {
+      figures.put(Metric.CLIENT_CPU, used.clientNanos() / 1e3 / commands);
+    }
     figures.put(Metric.ALLOCATED, used.allocatedBytes() / commands);
-    figures.put(Metric.SERVER_CPU, used.serverNanos() / 1e3 / commands);
+    if (used.serverNanos() >= LEAST_CPU_NANOS) {
+      figures.put(Metric.SERVER_CPU, used.serverNanos() / 1e3 / commands);
+    }
     figures.put(Metric.COMPILING, 100 * used.compilingMillis() * 1e6 / nanos);
     return figures;
   }

@@ -11,6 +11,7 @@ import java.util.List;
  */
 public record Suite(String name, List<Cell> cells, List<String> entries) {
 
+  private static final String STOCK_JEDIS = "jedis-pool jedis-client carpool-pool carpool-client";
   private static final String JEDIS =
       "jedis-pool jedis-pool-wide jedis-client lettuce carpool-pool carpool-client";
   private static final String EVERY_PEER =
@@ -30,8 +31,8 @@ public record Suite(String name, List<Cell> cells, List<String> entries) {
               JEDIS),
           suite("tls", "4@tls 64@tls 1000v@tls", JEDIS),
           suite("far", "1@far 8@far 200@far", JEDIS),
-          suite("load", "64,10% 64,50% 64,90%", JEDIS),
-          suite("start", "start/1", EVERY_PEER),
+          suite("load", "64,10% 64,50% 64,90%", STOCK_JEDIS),
+          suite("start", "start/1", STOCK_JEDIS),
           suite(
               "ceiling",
               "get/64 get/1000v pipeline:1000/1",

@@ -36,7 +36,7 @@ final class Jvm implements Runner {
           // Keeps the compiler's queue through the pauses of the warm-up.
           "-XX:TieredCompileTaskTimeout=10000",
           "--enable-native-access=ALL-UNNAMED");
-  private static final Duration STUCK = Duration.ofMinutes(3);
+  private static final Duration STUCK = Duration.ofSeconds(45);
   private static final Duration EXIT_LIMIT = Duration.ofSeconds(20);
   private static final TypeToken<Map<Metric, Double>> FIGURES = new TypeToken<>() {};
   private static final Gson GSON = new Gson();

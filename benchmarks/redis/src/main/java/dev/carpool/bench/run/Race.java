@@ -161,7 +161,9 @@ public final class Race implements AutoCloseable {
     }
 
     private void turn(String entry) throws IOException {
-      Map<Metric, Double> figures = new EnumMap<>(runner(entry).turn(settings.window(), perSecond));
+      // Part load yields few samples for the tail, and few ticks of CPU time.
+      Duration window = settings.window().multipliedBy(cell.openLoop() ? 2 : 1);
+      Map<Metric, Double> figures = new EnumMap<>(runner(entry).turn(window, perSecond));
       figures.putIfAbsent(Metric.SOCKETS, (double) site.socketsNamed(clientName(entry)));
       Objects.requireNonNull(turns.get(entry)).add(figures);
     }

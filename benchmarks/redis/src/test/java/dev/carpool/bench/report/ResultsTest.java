@@ -1,0 +1,69 @@
+package dev.carpool.bench.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.carpool.bench.load.Metric;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ResultsTest {
+  private final Outcome outcome =
+      new Outcome(
+          "200",
+          null,
+          Map.of(
+              "jedis-pool", turns(900, 50, 10, 60),
+              "lettuce", turns(400, 90, 110),
+              "redis-benchmark", turns(1, 700),
+              "carpool-pool", turns(500, 9000, 350, 340)),
+          Map.of("glide", "Wrong reply"));
+  private final Results results = new Results("example", "A & <B>", List.of(outcome));
+
+  @Test
+  void judgesRatiosOfMediansAgainstTheFastestPeer() {
+    assertThat(results.markdown())
+        .contains("≥ 0.95× jedis-pool: met (7)")
+        .contains("≥ 3× best peer: met (3.5)")
+        .contains("≥ 4× best peer: **MISSED** (3.5)")
+        .contains("p99 ≤ 1× best peer: **MISSED** (1.25)")
+        .doesNotContain("server CPU");
+  }
+
+  @Test
+  void reportsAContenderThatFailed() {
+    assertThat(results.anyFailed()).isTrue();
+    assertThat(results.markdown()).contains("**FAILED**: glide in 200: Wrong reply");
+  }
+
+  @Test
+  void comesBackFromItsFileUnchanged(@TempDir Path directory) throws IOException {
+    results.write(directory);
+
+    assertThat(Results.read(directory.resolve("example.json"))).isEqualTo(results);
+  }
+
+  @Test
+  void drawsWellFormedSvg(@TempDir Path directory) throws Exception {
+    results.write(directory);
+
+    var parser = DocumentBuilderFactory.newInstance().newDocumentBuilder();
+    assertThat(
+            parser
+                .parse(directory.resolve("example.svg").toFile())
+                .getDocumentElement()
+                .getTextContent())
+        .contains("A & <B>", "200 threads", "350 (3.50×)");
+  }
+
+  private static List<Map<Metric, Double>> turns(double p99, double... throughputs) {
+    return Arrays.stream(throughputs)
+        .mapToObj(throughput -> Map.of(Metric.THROUGHPUT, throughput, Metric.P99, p99))
+        .toList();
+  }
+}
