@@ -11,11 +11,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class UsageTest {
   @Test
   void helpListsTheCommands() {
-    assertThat(Run.of("--help").succeeded().out()).contains("demo", "doctor", "--json");
+    assertThat(Run.of("--help").succeeded().out()).contains("demo", "doctor", "size", "--json");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"demo", "doctor"})
+  @ValueSource(strings = {"demo", "doctor", "size"})
   void eachCommandHasHelpAndTheVersion(String command) {
     assertThat(Run.of(command, "--help").succeeded().out())
         .contains("carpool " + command, "--json");

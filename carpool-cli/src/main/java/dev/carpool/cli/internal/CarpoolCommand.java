@@ -4,6 +4,7 @@ import dev.carpool.cli.internal.demo.DemoCommand;
 import dev.carpool.cli.internal.doctor.DoctorCommand;
 import dev.carpool.cli.internal.input.Quantities;
 import dev.carpool.cli.internal.output.Output;
+import dev.carpool.cli.internal.size.SizeCommand;
 import java.time.Duration;
 import java.util.Map;
 import java.util.ResourceBundle;
@@ -35,8 +36,8 @@ public final class CarpoolCommand {
     return new CommandLine(root)
         .addSubcommand(new DemoCommand(root.output, environment))
         .addSubcommand(new DoctorCommand(root.output, environment))
+        .addSubcommand(new SizeCommand(root.output))
         .registerConverter(int.class, Quantities::count)
-        .registerConverter(Integer.class, Quantities::count)
         .registerConverter(Duration.class, Quantities::duration)
         .setExpandAtFiles(false)
         .setParameterExceptionHandler(Failures::badUsage)

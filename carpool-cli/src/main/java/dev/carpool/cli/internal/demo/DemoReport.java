@@ -43,6 +43,7 @@ record DemoReport(LoadAct.Result load, FreezeAct.@Nullable Result freeze, @Nulla
         + table.row("Commands a second", side -> Text.count(side.commandsPerSecond()))
         + table.row("Latency, p50", side -> Text.millis(side.p50Millis()))
         + table.row("Latency, p99", side -> Text.millis(side.p99Millis()))
+        + table.row("Latency, longest", side -> Text.millis(side.maxMillis()))
         + table.row("Sockets", side -> Text.count(side.sockets()))
         + table.row("Server CPU per command", side -> cpu(side.serverCpuMicrosPerCommand()))
         + table.row("Replies checked", side -> Text.count(side.repliesChecked()))

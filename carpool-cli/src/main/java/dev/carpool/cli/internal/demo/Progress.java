@@ -11,7 +11,9 @@ final class Progress implements AutoCloseable {
   private static final long TICK_NANOS = Duration.ofMillis(200).toNanos();
   private static final String CLEAR_LINE = "\r\033[K";
 
+  @SuppressWarnings("SystemConsoleNull") // Only Java 22 to 24 err, and then only in looks.
   private final boolean terminal = System.console() != null;
+
   private final PrintWriter err;
 
   Progress(PrintWriter err) {

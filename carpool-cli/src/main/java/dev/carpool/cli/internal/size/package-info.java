@@ -1,0 +1,5 @@
+/** {@code carpool size}. */
+@NullMarked
+package dev.carpool.cli.internal.size;
+
+import org.jspecify.annotations.NullMarked;
