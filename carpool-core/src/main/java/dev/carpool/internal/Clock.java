@@ -56,7 +56,7 @@ final class Clock {
   }
 
   /** A burst ends by itself, so nothing has to notice that the pool has gone quiet. */
-  private void tick(long time, int left) {
+  void tick(long time, int left) {
     tick = left == 0 ? NOT_TICKING : time;
     if (left > 0) {
       scheduler.schedule(TICK, () -> tick(scheduler.nanoTime(), left - 1));

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the pooled type
  */
 public final class Engine<T> implements Carpool<T> {
-  private final Stock<T> stock;
+  final Stock<T> stock;
   private final Explainer explainer;
   private final Lender<T> lender;
   private final Evictor<T> evictor;

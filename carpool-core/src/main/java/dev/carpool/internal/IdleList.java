@@ -30,13 +30,20 @@ final class IdleList<T> {
     return idleFrom(entry.next);
   }
 
-  /** Returns the entries that are idle now, the longest idle first. */
+  /** Returns the entries that are idle now, the longest idle first, and unlists the lent ones. */
   List<Entry<T>> oldestFirst(boolean lifo) {
     List<Entry<T>> entries = new ArrayList<>();
-    for (Entry<T> at = lifo ? tail : head; at != null; at = lifo ? at.previous : at.next) {
-      if (at.is(Entry.IDLE)) {
-        entries.add(at);
+    Entry<T> entry = lifo ? tail : head;
+    while (entry != null) {
+      Entry<T> following = lifo ? entry.previous : entry.next;
+      if (!entry.is(Entry.CHECKING)) {
+        if (entry.unlistIfBusy()) {
+          unlink(entry);
+        } else {
+          entries.add(entry);
+        }
       }
+      entry = following;
     }
     return entries;
   }

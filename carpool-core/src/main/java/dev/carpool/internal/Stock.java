@@ -144,6 +144,9 @@ final class Stock<T> {
           idle.remove(entry);
           entry.stamp = now;
           advisor.noteBorrow();
+          if (idle.size() < config.minIdle()) {
+            creator.startNeeded();
+          }
           return entry;
         } else {
           entry = idle.first();
