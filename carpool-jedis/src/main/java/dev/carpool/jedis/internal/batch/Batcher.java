@@ -36,13 +36,13 @@ public final class Batcher implements Watchdog.Watched {
   // How soon the watchdog sends another socket when the trips that are out have stalled.
   private static final long STALL = Nanos.ofMillis(2);
   private static final long EXPIRY_PERIOD = Nanos.ofMillis(10);
-  private static final int BOARD_YIELDS = Integer.getInteger("board", 0);
 
   private final Transport transport;
   private final Pace pace;
   private final Executor drivers;
   private final LongSupplier clock;
   private final LongConsumer alarm;
+  private final Yielding yielding = new Yielding();
   private final Runnable drive = this::drive;
 
   private final Queue<Ride> line = new ConcurrentLinkedQueue<>();
@@ -94,7 +94,7 @@ public final class Batcher implements Watchdog.Watched {
       }
       summonDriver(ride.start());
       alarm.accept(ride.start() + STALL);
-      ride.await(pace.yields());
+      ride.await(yielding.isAllowed(ride.start()) ? pace.yields() : 0);
     } finally {
       // If anything above threw, the caller has given up and its command must not go.
       if (ride.stage() == Stage.INTERRUPTED || ride.refuse(Stage.REFUSED, null)) {
@@ -142,11 +142,23 @@ public final class Batcher implements Watchdog.Watched {
       if (trip != null) {
         summonDriver(clock.getAsLong());
         trip.carry(batch);
-        batch.clear();
+        letCallersReturn();
         tripsOut.decrementAndGet();
-        for (int i = 0; i < BOARD_YIELDS; i++) Thread.yield();
+        batch.clear();
       }
     } while (startBoarding(clock.getAsLong()));
+  }
+
+  /**
+   * On busy cores, the callers just answered get to bring their next commands before a batch leaves
+   * nearly empty. On an idle core this returns at once, so unlike a flush timer it adds no delay.
+   */
+  private void letCallersReturn() {
+    long from = clock.getAsLong();
+    if (yielding.isAllowed(from)) {
+      Thread.yield();
+      yielding.observe(from, clock.getAsLong(), callers.get());
+    }
   }
 
   /** Gets a socket, moves rides from the line into the batch, and ends this driver's boarding. */

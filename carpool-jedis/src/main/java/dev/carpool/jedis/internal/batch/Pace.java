@@ -10,15 +10,14 @@ public final class Pace {
 
   // While one batch is out, the next leaves no sooner than this, so that the cost of round trips
   // stays a small share of the time however many callers there are.
-  private static final long MIN_GAP = Long.getLong("gap", 8 * TRIP_COST);
+  private static final long MIN_GAP = 4 * TRIP_COST;
 
   // Beyond a few callers a core, switching between them costs more than sharing does.
-  private static final int CALLERS_FOR_CORES =
-      Integer.getInteger("direct", 4 * Runtime.getRuntime().availableProcessors());
+  private static final int CALLERS_FOR_CORES = 4 * Runtime.getRuntime().availableProcessors();
 
   // Yielding saves a sleep and a wake-up, but only if the reply is about as quick as those are.
-  private static final long NEAR = Long.getLong("near", 8 * TRIP_COST);
-  private static final int YIELDS = Integer.getInteger("yields", 30);
+  private static final long NEAR = 8 * TRIP_COST;
+  private static final int YIELDS = 30;
 
   private static final int BATCH_BYTES = 256 * 1024;
 

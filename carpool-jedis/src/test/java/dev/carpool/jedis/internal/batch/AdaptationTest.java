@@ -1,0 +1,59 @@
+package dev.carpool.jedis.internal.batch;
+
+import static dev.carpool.jedis.internal.time.Nanos.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.carpool.testing.Threads;
+import org.junit.jupiter.api.Test;
+
+class AdaptationTest {
+  private static Pace after(long roundTrip, long replyBytes) {
+    Pace pace = new Pace();
+    for (int i = 0; i < 1000; i++) {
+      pace.observe(roundTrip, 1, replyBytes);
+    }
+    return pace;
+  }
+
+  @Test
+  void aDistantServerGetsItsSocketsSpreadOutAndNoYielding() {
+    Pace far = after(ofMillis(80), 10);
+    assertThat(far.gap(8)).isEqualTo(ofMillis(10));
+    assertThat(far.directCallers(1000)).isEqualTo(1000);
+    assertThat(far.yields()).isZero();
+  }
+
+  @Test
+  void aNearServerIsAwaitedByYieldingOnPlatformThreadsOnly() {
+    Pace near = after(20_000, 10);
+    near.observe(ofMillis(2000), 1, 10);
+    for (Threads threads : Threads.available()) {
+      threads.run(
+          1, caller -> assertThat(near.yields() > 0).isEqualTo(threads == Threads.PLATFORM));
+    }
+  }
+
+  @Test
+  void largeRepliesTravelAlone() {
+    assertThat(after(20_000, 1 << 20).load(30)).isGreaterThan(1);
+    assertThat(after(20_000, 64).load(30)).isLessThan(0.001);
+  }
+
+  @Test
+  void yieldingPausesWhileItKeepsLosingTimeSlicesButNotForOneLongPause() {
+    Yielding yielding = new Yielding();
+    yielding.observe(ofMillis(1000), ofMillis(1200), 16);
+    assertThat(yielding.isAllowed(ofMillis(1200))).isTrue();
+
+    long lost = 0;
+    long now = ofMillis(1200);
+    for (; now < ofMillis(11_200); now += ofMillis(3)) {
+      if (yielding.isAllowed(now)) {
+        yielding.observe(now, now + ofMillis(3), 16);
+        lost += ofMillis(3);
+      }
+    }
+    assertThat(lost).isBetween(ofMillis(3), ofMillis(200));
+    assertThat(yielding.isAllowed(now + ofMillis(500))).isTrue();
+  }
+}
