@@ -57,15 +57,17 @@
     </resources>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Names resolve from this file alone, so no test asks a real resolver. -->
+          <argLine>-Djdk.net.hosts.file=src/test/resources/hosts</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <!-- Else the last build's self-contained jar is shaded again, with its old classes. -->
           <forceCreation>true</forceCreation>
-          <archive>
-            <manifest>
-              <mainClass>dev.carpool.cli.Main</mainClass>
-            </manifest>
-          </archive>
         </configuration>
       </plugin>
       <plugin>
@@ -83,11 +85,17 @@
               <artifact>*:*</artifact>
               <excludes>
                 <exclude>**/module-info.class</exclude>
+                <exclude>**/MANIFEST.MF</exclude>
               </excludes>
             </filter>
           </filters>
           <transformers>
-            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+              <mainClass>dev.carpool.cli.Main</mainClass>
+              <manifestEntries>
+                <Automatic-Module-Name>${carpool.module.name}</Automatic-Module-Name>
+              </manifestEntries>
+            </transformer>
             <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
               <resource>META-INF/LICENSE.txt</resource>
             </transformer>

@@ -172,6 +172,15 @@ class DoctorTest {
   }
 
   @Test
+  void resolvesTheHostOrNamesIt() {
+    try (var server = RedisServer.start()) {
+      assertFinding(doctor("localhost:" + server.port()).succeeded(), "dns", "ok", "127.0.0.1");
+      Run typo = doctor("localhots.invalid:" + server.port()).failed(1, "localhots.invalid");
+      assertFinding(typo, "dns", "fail", "spelling");
+    }
+  }
+
+  @Test
   void namesAClosedPort() {
     try (var server = RedisServer.start()) {
       server.kill();

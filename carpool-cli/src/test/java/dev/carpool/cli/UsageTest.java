@@ -45,6 +45,7 @@ class UsageTest {
           doctor --timeout redis://:hunter2@host.invalid        | --timeout
           doctor --timeout --cacert=redis://:hunter2@host.invalid | --timeout
           demo --threads=u:hunter2@h                  | --threads
+          demo --threads redis://h?password=hunter2   | --threads
           demo --threads 5k                           | at most 2000
           demo --duration 1h                          | from 100ms to 5min
           demo --url http://:hunter2@host.invalid     | scheme

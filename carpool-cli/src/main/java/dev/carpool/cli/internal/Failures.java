@@ -19,9 +19,9 @@ final class Failures {
             ? describe(unmatched)
             : Text.reason(e).replaceFirst("\\.$", "");
     for (String arg : args) {
-      if (arg.contains("@")) {
-        message =
-            message.replace(arg.substring(arg.startsWith("-") ? arg.indexOf('=') + 1 : 0), "<URL>");
+      String value = arg.replaceFirst("^--[a-z-]+=", "");
+      if (value.contains("@") || value.contains("://")) {
+        message = message.replace(value, "<URL>");
       }
     }
     String command = e.getCommandLine().getCommandSpec().qualifiedName();
