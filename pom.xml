@@ -23,6 +23,7 @@
     <module>server-launcher</module>
     <module>test-support</module>
     <module>carpool-jedis</module>
+    <module>carpool-lettuce</module>
     <module>benchmarks/redis</module>
     <module>carpool-cli</module>
     <module>carpool-bom</module>
@@ -34,6 +35,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.install.skip>false</maven.install.skip>
     <maven.deploy.skip>${maven.install.skip}</maven.deploy.skip>
+    <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <slf4j.version>2.0.18</slf4j.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepOpt:NullAway:AnnotatedPackages=dev.carpool -XepOpt:NullAway:JSpecifyMode=true</errorprone.flags>
   </properties>
@@ -76,11 +78,21 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.carpool</groupId>
+        <artifactId>carpool-lettuce</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>6.1.3</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.lettuce</groupId>
+        <artifactId>lettuce-core</artifactId>
+        <version>${lettuce.version}</version>
       </dependency>
       <dependency>
         <groupId>redis.clients</groupId>

@@ -1,0 +1,113 @@
+package dev.carpool.lettuce;
+
+import dev.carpool.Carpool;
+import dev.carpool.PoolConfig;
+import dev.carpool.Sharing;
+import dev.carpool.lettuce.internal.ConnectionPool;
+import dev.carpool.lettuce.internal.GuardedClient;
+import dev.carpool.lettuce.internal.GuardedClusterClient;
+import dev.carpool.lettuce.internal.Supervisor;
+import dev.carpool.lettuce.internal.Timeouts;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Lettuce client whose every connection has Carpool's deadlines and watchdog. It is for what
+ * {@link LettuceCarpool} does not build: pub/sub, primary/replica, listeners, and frameworks that
+ * open connections themselves.
+ *
+ * <p>Each factory takes the resources whose threads to use, which are left running at the end, or
+ * null for threads of the client's own.
+ *
+ * @param <L> the kind of Lettuce client
+ */
+public final class CarpoolClient<L extends AbstractRedisClient> implements AutoCloseable {
+  /** The command timeout of a {@link RedisURI} that was given none. */
+  public static final Duration DEFAULT_TIMEOUT = Timeouts.DEFAULT_COMMAND;
+
+  private final L lettuce;
+  private final Supervisor supervisor;
+
+  private CarpoolClient(L lettuce, Supervisor supervisor) {
+    this.lettuce = lettuce;
+    this.supervisor = supervisor;
+  }
+
+  /** Returns a client for one server, or for the primary that the URI's Sentinels name. */
+  public static CarpoolClient<RedisClient> of(
+      RedisURI uri, ClientOptions options, @Nullable ClientResources resources) {
+    GuardedClient client = GuardedClient.create(resources, options, uri, false);
+    return new CarpoolClient<>(client, client.supervisor());
+  }
+
+  /** Returns a client for {@code MasterReplica.connect} with a fixed list, given any one node. */
+  public static CarpoolClient<RedisClient> primaryReplica(
+      RedisURI node, ClientOptions options, @Nullable ClientResources resources) {
+    GuardedClient client = GuardedClient.create(resources, options, node, true);
+    return new CarpoolClient<>(client, client.supervisor());
+  }
+
+  /** Returns a client for a cluster. */
+  public static CarpoolClient<RedisClusterClient> cluster(
+      List<RedisURI> seeds, ClientOptions options, @Nullable ClientResources resources) {
+    if (seeds.isEmpty()) {
+      throw new IllegalArgumentException("A cluster needs the address of at least one node");
+    }
+
+    GuardedClusterClient client = GuardedClusterClient.create(resources, options, seeds);
+    return new CarpoolClient<>(client, client.supervisor());
+  }
+
+  /** Returns the client. Its options are settled, and must not be set again. */
+  public L lettuce() {
+    return lettuce;
+  }
+
+  /**
+   * Opens a pool. Closing it leaves the client open.
+   *
+   * @param connect opens one connection from {@link #lettuce}; it runs on a thread of the pool
+   * @param <C> {@code StatefulRedisConnection} or {@code StatefulRedisClusterConnection}
+   */
+  public <C extends StatefulConnection<?, ?>> Carpool<C> pool(
+      Supplier<? extends CompletionStage<? extends C>> connect, PoolConfig config) {
+    return new ConnectionPool<>(
+        supervisor, connect, config, () -> CompletableFuture.completedFuture(null));
+  }
+
+  /** As {@link #pool}, for a pool that shuts the client down after its last connection. */
+  <C extends StatefulConnection<?, ?>> Carpool<C> owningPool(
+      Supplier<? extends CompletionStage<? extends C>> connect, PoolConfig config) {
+    return new ConnectionPool<>(supervisor, connect, config, lettuce::shutdownAsync);
+  }
+
+  /** Returns the traffic of all the client's connections; a round trip is one flush. */
+  public Sharing sharing() {
+    return supervisor.sharing();
+  }
+
+  /**
+   * Sets what else to do when a write has met a replica, beside reconnecting. It runs on an event
+   * loop, a few times a second at most.
+   */
+  public void whenDemoted(Runnable listener) {
+    supervisor.whenDemoted(listener);
+  }
+
+  /** Shuts the client down, with all its connections. */
+  @Override
+  public void close() {
+    lettuce.shutdown();
+  }
+}

@@ -1,0 +1,310 @@
+package dev.carpool.lettuce.internal;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.carpool.lettuce.CommandNotSentException;
+import dev.carpool.lettuce.OutcomeUnknownException;
+import dev.carpool.redis.Arguments;
+import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
+import dev.carpool.redis.ErrorReply;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.CommandWrapper;
+import io.lettuce.core.protocol.RedisCommand;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One command and its future. It ends once, and a socket must {@link #claim} it before sending, so
+ * a failure knows for certain whether the command left.
+ *
+ * <p>The books (deadline, queue, transaction, loan) are settled before the future completes: a
+ * caller that wakes and closes its connection finds nothing pending.
+ */
+final class Call<K, V, T> extends AsyncCommand<K, V, T> {
+  private enum Stage {
+    WAITING,
+    SENT,
+    ENDED
+  }
+
+  /** How a call ended. */
+  enum Ending {
+    ANSWERED,
+    NOT_SENT,
+    UNANSWERED
+  }
+
+  private final AtomicReference<Stage> stage = new AtomicReference<>(Stage.WAITING);
+  private final Supervisor supervisor;
+  private final EncodedCommand encoded;
+  private final ByteBuf bytes;
+  private final CommandTrait trait;
+  private final boolean inMulti;
+  private final long blockMillis;
+  private final Deadline deadline;
+  private final @Nullable CallObserver observer;
+
+  private volatile @Nullable Transaction transaction;
+  private volatile @Nullable SocketGuard socket;
+  private volatile boolean retried;
+  private volatile boolean mayResend;
+
+  // Emptied by whichever thread gives the room back.
+  private final AtomicReference<@Nullable Outbox> outbox = new AtomicReference<>();
+
+  /** Encodes on the caller's thread, where a bad argument harms nobody else, and so may throw. */
+  Call(
+      RedisCommand<K, V, T> command,
+      Supervisor supervisor,
+      Duration timeout,
+      boolean inMulti,
+      @Nullable CallObserver observer) {
+    super(command);
+    this.supervisor = supervisor;
+    this.observer = observer;
+    this.encoded = new EncodedCommand(command);
+    this.bytes = encoded.bytes();
+    this.trait = Commands.classify(encoded);
+    this.inMulti = inMulti && !Transaction.isControl(trait);
+    this.blockMillis = inMulti ? 0 : encoded.blockMillis(trait);
+    long nanos = supervisor.timeouts().nanos(command, blockMillis, timeout);
+    this.deadline =
+        new Deadline(
+            this,
+            supervisor.resources(),
+            this.inMulti ? Math.max(nanos, Timeouts.CALLER_PACED_NANOS) : nanos);
+  }
+
+  /** Finds the call under the wrappers that Lettuce adds for tracing, MULTI and redirects. */
+  static @Nullable Call<?, ?, ?> within(RedisCommand<?, ?, ?> command) {
+    return CommandWrapper.unwrap(command, Call.class);
+  }
+
+  CommandTrait trait() {
+    return trait;
+  }
+
+  Arguments arguments() {
+    return encoded;
+  }
+
+  int size() {
+    return bytes.readableBytes();
+  }
+
+  long blockMillis() {
+    return blockMillis;
+  }
+
+  /** Tells whether MULTI queues the command, so that its result comes only with EXEC's. */
+  boolean isInMulti() {
+    return inMulti;
+  }
+
+  Deadline deadline() {
+    return deadline;
+  }
+
+  @Nullable CallObserver observer() {
+    return observer;
+  }
+
+  @Nullable Transaction transaction() {
+    return transaction;
+  }
+
+  void join(Transaction joined) {
+    transaction = joined;
+  }
+
+  boolean hasEnded() {
+    return stage.get() == Stage.ENDED;
+  }
+
+  /** Tells whether nobody waits for the reply. A reactive subscriber cancels beneath the call. */
+  boolean isAbandoned() {
+    return hasEnded() || getDelegate().isCancelled();
+  }
+
+  boolean wasQueued() {
+    return outbox.get() != null;
+  }
+
+  /** Records that the call takes up room in an outbox, which it gives back when it ends. */
+  void queuedIn(Outbox room) {
+    outbox.set(room);
+    if (hasEnded() && outbox.compareAndSet(room, null)) {
+      room.release(this, Ending.NOT_SENT);
+    }
+  }
+
+  /** Asks to send the command on a socket. If the answer is no, the call has ended. */
+  boolean claim(SocketGuard sender) {
+    SocketGuard previous = socket;
+    if (getDelegate().isCancelled()) {
+      cancel();
+    } else if (previous != null && !previous.isOpen() && !mayResend) {
+      // Lettuce replays. A second send while the first socket lives is a cluster's redirect.
+      fail("the connection was lost", null);
+    }
+    mayResend = false;
+    socket = sender;
+    return stage.compareAndSet(Stage.WAITING, Stage.SENT) || stage.get() == Stage.SENT;
+  }
+
+  /** Lets a call whose socket was lost be sent once more; false if it has had that chance. */
+  boolean allowRetry() {
+    mayResend = !retried && transaction == null;
+    retried = true;
+    return mayResend;
+  }
+
+  @Override
+  public void encode(ByteBuf out) {
+    out.writeBytes(bytes, bytes.readerIndex(), bytes.readableBytes());
+  }
+
+  /** Takes the server's reply, which is in the output. */
+  @Override
+  public void complete() {
+    if (stage.getAndSet(Stage.ENDED) == Stage.ENDED) {
+      return;
+    }
+    SocketGuard answeredOn = socket;
+    if (answeredOn != null && error() != null) {
+      answeredOn.onErrorReply(ErrorReply.of(error()));
+    }
+    settle(Ending.ANSWERED, null);
+    try {
+      super.complete();
+    } catch (RuntimeException unreadable) {
+      // The deadline is off by now, so nothing else would end the wait.
+      if (!isDone()) {
+        obtrudeException(unreadable);
+      }
+      throw unreadable;
+    }
+  }
+
+  /** Answers OK without the server, for a command that has nothing left to do. */
+  void completeWithOk() {
+    CommandOutput<K, V, T> output = getOutput();
+    if (output != null) {
+      output.setSingle(ByteBuffer.wrap("OK".getBytes(US_ASCII)));
+    }
+    complete();
+  }
+
+  /** Returns the text of the error reply, if the reply is one. */
+  @Nullable String error() {
+    return getOutput() == null ? null : getOutput().getError();
+  }
+
+  @Override
+  public boolean completeExceptionally(Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    // Lettuce reports a missing connection with these two, and leaves the outcome unsaid.
+    if (cause != null
+        && (cause.getClass() == RedisException.class
+            || cause.getClass() == RedisConnectionException.class)) {
+      return fail(String.valueOf(cause.getMessage()), cause);
+    }
+    Stage before = stage.getAndSet(Stage.ENDED);
+    return before != Stage.ENDED && finish(before, failure);
+  }
+
+  /** Ends the call with an exception that says whether it was sent, and why it failed. */
+  boolean fail(String why, @Nullable Throwable cause) {
+    Stage before = stage.getAndSet(Stage.ENDED);
+    return before != Stage.ENDED && finish(before, explain(before, why, cause));
+  }
+
+  void expire() {
+    Stage before = stage.getAndSet(Stage.ENDED);
+    if (before != Stage.ENDED) {
+      String why = "timed out after " + deadline.budgetNanos() / 1_000_000 + " ms";
+      supervisor.timedOut(before == Stage.SENT);
+      finish(before, new RedisCommandTimeoutException(explain(before, why, null)));
+    }
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    Stage before = stage.getAndSet(Stage.ENDED);
+    if (before == Stage.ENDED) {
+      return isCancelled();
+    }
+    settle(ending(before), new CancellationException());
+    return super.cancel(mayInterruptIfRunning);
+  }
+
+  /** Waits as the synchronous API does: to the deadline itself, not to the timer's next tick. */
+  @Override
+  public T get() throws InterruptedException, ExecutionException {
+    supervisor.spinner().await(this);
+    try {
+      while (!hasEnded()) {
+        try {
+          return get(deadline.nanosLeft(), TimeUnit.NANOSECONDS);
+        } catch (TimeoutException due) {
+          if (deadline.nanosLeft() <= 0) {
+            expire();
+          }
+        }
+      }
+      return super.get();
+    } catch (InterruptedException e) {
+      if (stage.compareAndSet(Stage.WAITING, Stage.ENDED)) {
+        finish(Stage.WAITING, explain(Stage.WAITING, "its caller was interrupted", null));
+      }
+      throw e;
+    }
+  }
+
+  private boolean finish(Stage before, Throwable failure) {
+    settle(ending(before), failure);
+    return super.completeExceptionally(failure);
+  }
+
+  private static Ending ending(Stage before) {
+    return before == Stage.WAITING ? Ending.NOT_SENT : Ending.UNANSWERED;
+  }
+
+  private void settle(Ending ending, @Nullable Throwable failure) {
+    deadline.stop();
+    Transaction joined = transaction;
+    if (joined != null) {
+      joined.ended(this, failure);
+    }
+    Outbox room = outbox.getAndSet(null);
+    if (room != null) {
+      room.release(this, ending);
+    }
+    if (observer != null) {
+      observer.ended(this, ending);
+    }
+  }
+
+  private RedisException explain(Stage before, String why, @Nullable Throwable cause) {
+    Outbox room = outbox.get();
+    String context = " (" + supervisor.name() + (room == null ? "" : ": " + room.describe()) + ")";
+    Throwable root = cause != null || room == null ? cause : room.lastConnectFailure();
+    String name = Commands.name(encoded);
+    return before == Stage.WAITING
+        ? new CommandNotSentException(name + " was not sent: " + why + context, root)
+        : new OutcomeUnknownException(name + " was sent, outcome unknown: " + why + context, root);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.carpool.lettuce.internal;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.resource.ClientResources;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out, on a plain connection of its own, whether a reconnect would reach a live server. */
+final class Prober {
+  private final RedisClient client;
+  private final RedisURI uri;
+  private final boolean byNode;
+
+  /** With {@code byNode}, the URI gives only the settings and each probe brings its address. */
+  Prober(ClientResources resources, ClientOptions options, RedisURI uri, boolean byNode) {
+    this.client = RedisClient.create(resources);
+    this.client.setOptions(
+        options.mutate().autoReconnect(false).timeoutOptions(TimeoutOptions.enabled()).build());
+    this.uri = Uris.withTimeout(uri, Timeouts.DEFAULT_CONNECT);
+    this.byNode = byNode;
+  }
+
+  CompletionStage<Boolean> isServing(@Nullable SocketAddress peer) {
+    RedisURI target =
+        byNode && peer instanceof InetSocketAddress node
+            ? RedisURI.builder(uri).withHost(node.getHostString()).withPort(node.getPort()).build()
+            : uri;
+    return client
+        .connectAsync(StringCodec.ASCII, target)
+        .thenCompose(
+            connection ->
+                // A server in a long script completes the handshake, and answers BUSY to this.
+                connection
+                    .async()
+                    .ping()
+                    .handle((pong, error) -> error == null || Ping.showsService(error.getMessage()))
+                    .thenCompose(serving -> connection.closeAsync().thenApply(closed -> serving)))
+        .exceptionally(unreachable -> false);
+  }
+
+  CompletableFuture<Void> shutdown() {
+    return client.shutdownAsync();
+  }
+}

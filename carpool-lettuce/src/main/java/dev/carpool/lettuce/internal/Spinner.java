@@ -1,0 +1,50 @@
+package dev.carpool.lettuce.internal;
+
+import java.util.concurrent.Future;
+
+/**
+ * Lets a waiting platform thread yield for a moment before it parks. Waking a parked thread costs
+ * the event loop more than the command itself, but yielding pays only while replies are quick, so
+ * it stops when it keeps failing and is tried again now and then.
+ */
+final class Spinner {
+  private static final int YIELDS = 48;
+  private static final int MOST_CREDIT = 256;
+  private static final int COST_OF_FAILURE = 4;
+  private static final int WAITS_BETWEEN_TRIALS = 1024;
+
+  // A hint that threads update without order: a lost update changes nothing but the timing.
+  private int credit = MOST_CREDIT;
+
+  void await(Future<?> reply) {
+    if (reply.isDone() || isVirtual(Thread.currentThread())) {
+      return;
+    }
+    if (credit < 0) {
+      credit = credit == -1 ? MOST_CREDIT / 8 : credit + 1;
+      return;
+    }
+    for (int i = 0; i < YIELDS; i++) {
+      yieldCore();
+      if (reply.isDone()) {
+        if (credit < MOST_CREDIT) {
+          credit++;
+        }
+        return;
+      }
+    }
+    int left = credit - COST_OF_FAILURE;
+    credit = left < 0 ? -WAITS_BETWEEN_TRIALS : left;
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // Nothing but speed depends on the scheduler's choice.
+  private static void yieldCore() {
+    Thread.yield();
+  }
+
+  /** Java 17 has no {@code Thread.isVirtual}; every virtual thread is in this one group. */
+  private static boolean isVirtual(Thread thread) {
+    ThreadGroup group = thread.getThreadGroup();
+    return group != null && "VirtualThreads".equals(group.getName());
+  }
+}

@@ -1,0 +1,94 @@
+package dev.carpool.lettuce.internal;
+
+import dev.carpool.redis.CommandTrait;
+import io.lettuce.core.RedisCommandExecutionException;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties the commands from WATCH or MULTI to EXEC to one socket. On another, after a reconnect, they
+ * would run one by one or commit unwatched. Once any of them is lost, the rest are not sent.
+ */
+final class Transaction {
+  private final Queue<Call<?, ?, ?>> queued = new ConcurrentLinkedQueue<>();
+  private volatile @Nullable SocketGuard socket;
+  private volatile boolean broken;
+  private volatile @Nullable CommandTrait failedOpener;
+
+  static boolean isControl(CommandTrait trait) {
+    return switch (trait) {
+      case WATCH, MULTI, EXEC, DISCARD -> true;
+      default -> false;
+    };
+  }
+
+  /** Enrols the call if it belongs to a transaction, and returns the one still open after it. */
+  static @Nullable Transaction follow(@Nullable Transaction open, Call<?, ?, ?> call) {
+    CommandTrait trait = call.trait();
+    if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
+      Transaction current = open == null || open.isRestartedBy(trait) ? new Transaction() : open;
+      call.join(current);
+      return current;
+    }
+    if (open != null && call.isInMulti()) {
+      call.join(open);
+      open.queued.add(call);
+    } else if (open != null && isControl(trait)) {
+      call.join(open);
+      return null;
+    }
+    return trait == CommandTrait.UNWATCH && !call.isInMulti() ? null : open;
+  }
+
+  /** A caller whose opening command failed has been told so, and may begin again. */
+  private boolean isRestartedBy(CommandTrait opener) {
+    return failedOpener == CommandTrait.MULTI || failedOpener == opener;
+  }
+
+  boolean isBroken() {
+    return broken;
+  }
+
+  /** Marks the transaction as one that must never commit. */
+  void abandon() {
+    broken = true;
+  }
+
+  /** Tells whether the next command of the transaction may go out on this socket. */
+  boolean admits(SocketGuard sender) {
+    if (socket == null) {
+      socket = sender;
+    } else if (socket != sender) {
+      broken = true;
+    }
+    return !broken;
+  }
+
+  /** Takes the end of one of the transaction's calls; the failure is null if it was answered. */
+  void ended(Call<?, ?, ?> call, @Nullable Throwable failure) {
+    CommandTrait trait = call.trait();
+    if (failure != null || (trait == CommandTrait.MULTI && call.error() != null)) {
+      if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
+        failedOpener = trait;
+      }
+      broken = true;
+    }
+    if (trait == CommandTrait.EXEC || trait == CommandTrait.DISCARD) {
+      String error = call.error();
+      endQueued(
+          failure != null || error == null ? failure : new RedisCommandExecutionException(error));
+    }
+  }
+
+  /** Ends the queued commands to which Lettuce handed no result. */
+  private void endQueued(@Nullable Throwable failure) {
+    for (Call<?, ?, ?> call = queued.poll(); call != null; call = queued.poll()) {
+      if (failure == null) {
+        call.complete();
+      } else {
+        call.completeExceptionally(failure);
+      }
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.carpool.lettuce.internal;
+
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import reactor.core.scheduler.Schedulers;
+
+/** Bounds the unfinished commands to one server, in count and in bytes. */
+final class Window {
+  static final int MAX_COMMANDS = 32_768;
+  static final int MAX_BYTES = 32 << 20;
+
+  private static final int COUNT_SHIFT = 40;
+  private static final long BYTES_MASK = (1L << COUNT_SHIFT) - 1;
+
+  // The count above COUNT_SHIFT and the bytes below, so that one update moves both.
+  private final AtomicLong used = new AtomicLong();
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition roomMade = lock.newCondition();
+
+  // Set under the lock before a waiter's last look at the room, so no release goes unseen.
+  private volatile boolean contended;
+
+  int commands() {
+    return (int) (used.get() >>> COUNT_SHIFT);
+  }
+
+  /** Takes room if there is any left, so the bytes exceed their limit by one command at most. */
+  boolean tryEnter(int bytes) {
+    while (true) {
+      long now = used.get();
+      if (now >>> COUNT_SHIFT >= MAX_COMMANDS || (now & BYTES_MASK) >= MAX_BYTES) {
+        return false;
+      }
+      if (used.compareAndSet(now, now + share(bytes))) {
+        return true;
+      }
+    }
+  }
+
+  /** Waits for room, unless this thread is one that must never block. */
+  boolean enter(int bytes, long nanos) throws InterruptedException {
+    if (isEventLoop()) {
+      return tryEnter(bytes);
+    }
+    long due = System.nanoTime() + nanos;
+    lock.lockInterruptibly();
+    try {
+      do {
+        contended = true;
+        if (tryEnter(bytes)) {
+          return true;
+        }
+      } while (roomMade.await(due - System.nanoTime(), TimeUnit.NANOSECONDS));
+      return false;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  void leave(int bytes) {
+    used.addAndGet(-share(bytes));
+    if (contended) {
+      lock.lock();
+      try {
+        contended = false;
+        roomMade.signalAll();
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  static boolean isEventLoop() {
+    return Thread.currentThread() instanceof FastThreadLocalThread
+        || Schedulers.isInNonBlockingThread();
+  }
+
+  private static long share(int bytes) {
+    return (1L << COUNT_SHIFT) + bytes;
+  }
+}

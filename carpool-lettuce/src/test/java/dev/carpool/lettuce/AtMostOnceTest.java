@@ -1,0 +1,261 @@
+package dev.carpool.lettuce;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.carpool.testing.FaultProxy;
+import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.codec.StringCodec;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+class AtMostOnceTest extends Fixture {
+  private final RedisServer server = closing(RedisServer.start());
+  private final FaultProxy proxy = closing(FaultProxy.start(server));
+
+  @Test
+  void aWriteWhoseReplyIsLostRunsOnce() {
+    var redis = shared(proxy.url()).sync();
+    proxy.cutReplyAfter(0);
+
+    assertThatThrownBy(() -> redis.incr("counter"))
+        .isInstanceOf(OutcomeUnknownException.class)
+        .hasMessageContaining("INCR");
+
+    assertThat(redis.get("counter")).isEqualTo("1");
+  }
+
+  @Test
+  void aReadIsNotRetriedAheadOfAWriteThatFollowedIt() {
+    var connection = shared(proxy.url());
+    connection.setAutoFlushCommands(false);
+    var read = connection.async().get("key");
+    var write = connection.async().set("key", "later");
+    proxy.cutReplyAfter(0);
+    connection.flushCommands();
+
+    assertThat(failureOf(read)).isInstanceOf(OutcomeUnknownException.class);
+    assertThat(failureOf(write)).isInstanceOf(OutcomeUnknownException.class);
+  }
+
+  @Test
+  void aCommandWhoseCallerGaveUpIsNeverSent() {
+    var connection = shared(proxy.url());
+    disconnect(connection);
+    connection.setTimeout(Duration.ofMillis(100));
+
+    assertThatThrownBy(() -> connection.sync().incr("timed out"))
+        .isInstanceOf(RedisCommandTimeoutException.class)
+        .hasCauseInstanceOf(CommandNotSentException.class);
+    connection.setTimeout(Duration.ofMinutes(1));
+    connection.async().incr("cancelled").cancel(true);
+    Thread.currentThread().interrupt();
+    assertThatThrownBy(() -> connection.sync().incr("interrupted"))
+        .isInstanceOf(RedisCommandInterruptedException.class);
+    assertThat(Thread.interrupted()).isTrue();
+
+    proxy.heal();
+    assertThat(connection.sync().dbsize()).isZero();
+  }
+
+  @Test
+  void aTransactionThatLosesItsSocketRunsNoPartOfItself() {
+    var connection = shared(proxy.url());
+    var redis = connection.sync();
+    redis.multi();
+    redis.incr("first");
+    disconnect(connection);
+    proxy.heal();
+    redis.incr("second");
+
+    assertThatThrownBy(redis::exec).isInstanceOf(CommandNotSentException.class);
+
+    assertThat(redis.dbsize()).isZero();
+    redis.multi();
+    redis.incr("next");
+    assertThat(redis.exec()).containsExactly(1L);
+  }
+
+  @Test
+  void aWatchThatWentWithItsSocketLetsNothingCommit() {
+    var connection = shared(proxy.url());
+    var redis = connection.sync();
+    redis.watch("key");
+    disconnect(connection);
+    proxy.heal();
+
+    assertThatThrownBy(redis::multi).isInstanceOf(CommandNotSentException.class);
+
+    redis.watch("key");
+    redis.multi();
+    redis.incr("key");
+    assertThat(redis.exec()).containsExactly(1L);
+  }
+
+  @Test
+  void aCommandCancelledInsideMultiLetsNothingCommit() {
+    var connection = shared(proxy.url());
+    connection.setAutoFlushCommands(false);
+    var redis = connection.async();
+    redis.multi();
+    redis.incr("debit");
+    redis.incr("credit").cancel(true);
+    var exec = redis.exec();
+    connection.flushCommands();
+    connection.setAutoFlushCommands(true);
+
+    assertThat(failureOf(exec)).isInstanceOf(CommandNotSentException.class);
+    assertThat(connection.sync().dbsize()).isZero();
+  }
+
+  @Test
+  void queuedCommandsOutliveTheTimeoutUntilExec() throws Exception {
+    var redis = shared(server.url() + "?timeout=1s").async();
+    redis.multi();
+    var queued = redis.incr("key");
+    Thread.sleep(1600);
+
+    assertThat(redis.exec().get()).containsExactly(1L);
+    assertThat(queued.get()).isEqualTo(1);
+    assertThat(server.calls("ping")).as("no PING of the watchdog's joined in").isLessThan(2);
+  }
+
+  @Test
+  void waitDoesNotVouchForAWriteOnAnotherSocket() {
+    var connection = shared(proxy.url());
+    connection.sync().set("key", "value");
+    disconnect(connection);
+    proxy.heal();
+
+    assertThatThrownBy(() -> connection.sync().waitForReplication(0, 10))
+        .isInstanceOf(CommandNotSentException.class);
+    connection.sync().set("key", "again");
+    assertThat(connection.sync().waitForReplication(0, 10)).isZero();
+  }
+
+  @Test
+  void aBadArgumentFailsItsCallerAlone() {
+    RedisCodec<String, String> picky =
+        RedisCodec.of(
+            StringCodec.UTF8,
+            new StringCodec() {
+              @Override
+              public ByteBuffer encodeValue(String value) {
+                throw new IllegalArgumentException("unfit");
+              }
+            });
+    var redis = closing(LettuceCarpool.of(proxy.url(), picky).shared()).sync();
+
+    assertThatThrownBy(() -> redis.set("key", "value")).hasRootCauseMessage("unfit");
+
+    assertThat(redis.incr("key")).isEqualTo(1);
+    assertThat(proxy.acceptedConnections()).isEqualTo(1);
+  }
+
+  @Test
+  void aFullQueueRefusesAnEventLoopAtOnceAndOthersAtTheirDeadline() {
+    var connection = shared(proxy.url() + "?timeout=60s");
+    disconnect(connection);
+    String megabyte = "x".repeat(1 << 20);
+    for (int i = 0; i < 32; i++) {
+      connection.async().set("key", megabyte);
+    }
+
+    var fromEventLoop =
+        Mono.fromCallable(() -> connection.async().incr("late"))
+            .subscribeOn(Schedulers.parallel())
+            .block();
+    connection.setTimeout(Duration.ofMillis(200));
+
+    assertThat(fromEventLoop.isDone()).isTrue();
+    assertThat(failureOf(fromEventLoop)).hasMessageContaining("32 MiB");
+    assertThatThrownBy(() -> connection.sync().incr("late"))
+        .isInstanceOf(CommandNotSentException.class)
+        .hasMessageContaining("32768 commands");
+  }
+
+  @Test
+  void aBatchLargerThanTheQueueGoesThroughInOrder() throws Exception {
+    var connection = shared(server.url() + "?timeout=30s");
+    connection.setAutoFlushCommands(false);
+    List<RedisFuture<Long>> replies = new ArrayList<>();
+    for (int i = 0; i < 80_000; i++) {
+      replies.add(connection.async().incr("counter"));
+    }
+    connection.flushCommands();
+
+    for (int i = 0; i < replies.size(); i++) {
+      assertThat(replies.get(i).get()).isEqualTo(i + 1);
+    }
+  }
+
+  @Test
+  void underRandomCutsEveryReplyIsTheCallersOwnAndEveryVerdictIsTrue() throws Exception {
+    var redis = shared(proxy.url()).sync();
+    AtomicBoolean done = new AtomicBoolean();
+    CompletableFuture<Void> cutter =
+        CompletableFuture.runAsync(
+            () -> {
+              Random random = new Random(5);
+              for (int i = 0; i < 12; i++) {
+                int accepted = proxy.acceptedConnections();
+                proxy.cutReplyAfter(random.nextInt(20_000));
+                eventually(
+                    "cut", () -> assertThat(proxy.acceptedConnections()).isGreaterThan(accepted));
+              }
+            },
+            task -> new Thread(task).start());
+    var unused = cutter.whenComplete((ok, failure) -> done.set(true));
+    List<String> acknowledged = Collections.synchronizedList(new ArrayList<>());
+    List<String> notSent = Collections.synchronizedList(new ArrayList<>());
+
+    Threads.PLATFORM.run(
+        16,
+        caller -> {
+          for (int i = 0; !done.get(); i++) {
+            String token = caller + ":" + i;
+            try {
+              assertThat(redis.hincrby("runs", token, 1)).isEqualTo(1);
+              acknowledged.add(token);
+              assertThat(redis.echo(token)).isEqualTo(token);
+            } catch (RedisException e) {
+              Throwable verdict = e instanceof RedisCommandTimeoutException ? e.getCause() : e;
+              assertThat(verdict)
+                  .isInstanceOfAny(CommandNotSentException.class, OutcomeUnknownException.class);
+              if (verdict instanceof CommandNotSentException
+                  && verdict.getMessage().startsWith("HINCRBY")) {
+                notSent.add(token);
+              }
+            }
+          }
+        });
+    cutter.get();
+
+    var runs = redis.hgetall("runs");
+    assertThat(runs.values()).containsOnly("1");
+    assertThat(runs.keySet().containsAll(acknowledged)).isTrue();
+    assertThat(notSent).noneMatch(runs::containsKey);
+  }
+
+  private void disconnect(StatefulRedisConnection<?, ?> connection) {
+    proxy.refuseNew(true);
+    proxy.cutAll();
+    eventually("disconnect", () -> assertThat(connection.isOpen()).isFalse());
+  }
+}

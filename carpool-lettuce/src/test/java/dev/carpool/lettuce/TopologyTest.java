@@ -1,0 +1,139 @@
+package dev.carpool.lettuce;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.carpool.PoolConfig;
+import dev.carpool.testing.RedisCluster;
+import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.SentinelGroup;
+import io.lettuce.core.KeyValue;
+import io.lettuce.core.ReadFrom;
+import io.lettuce.core.RedisException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class TopologyTest extends Fixture {
+  private static String urlOf(SentinelGroup group) {
+    return group.sentinelPorts().stream()
+        .map(port -> "127.0.0.1:" + port)
+        .collect(joining(",", "redis-sentinel://", "#" + SentinelGroup.NAME));
+  }
+
+  @Test
+  void aPlannedFailoverLosesNoAcknowledgedWrite() throws Exception {
+    SentinelGroup group = closing(SentinelGroup.start());
+    var redis = shared(urlOf(group)).sync();
+    var pool = pool(urlOf(group), 2);
+    pool.borrow().close();
+    for (RedisServer sentinel : group.sentinels()) {
+      eventually(
+          "subscribed",
+          () ->
+              assertThat(sentinel.command("CLIENT", "LIST").lines())
+                  .filteredOn(client -> client.contains(" psub=1 "))
+                  .hasSize(2));
+    }
+    RedisServer old = group.primary();
+    List<String> acknowledged = new ArrayList<>();
+
+    group.beginFailover();
+    for (long end = System.nanoTime() + Duration.ofSeconds(4).toNanos();
+        System.nanoTime() < end;
+        Thread.sleep(10)) {
+      String token = "t" + System.nanoTime();
+      try {
+        redis.sadd("tokens", token);
+        acknowledged.add(token);
+      } catch (RedisException heldTooLong) {
+        assertThat(heldTooLong).hasCauseInstanceOf(CommandNotSentException.class);
+      }
+    }
+    RedisServer promoted = group.awaitPrimaryOtherThan(old);
+
+    eventually("shared", () -> assertThat(redis.info("server")).contains(":" + promoted.port()));
+    assertThat(promoted.command("SMEMBERS", "tokens").lines()).containsAll(acknowledged);
+    try (var lease = pool.borrow()) {
+      lease.get().sync().set("pooled", "yes");
+    }
+    assertThat(promoted.command("GET", "pooled")).isEqualTo("yes");
+  }
+
+  @Test
+  void aFrozenPrimaryIsLeftForTheOneThatTheSentinelsPromote() {
+    SentinelGroup group = closing(SentinelGroup.start());
+    var redis = shared(urlOf(group)).sync();
+    RedisServer old = group.primary();
+    old.freeze();
+    RedisServer promoted = group.awaitPrimaryOtherThan(old);
+
+    eventually("sentinel, frozen primary", () -> redis.set("key", "new"));
+
+    assertThat(promoted.command("GET", "key")).isEqualTo("new");
+  }
+
+  @Test
+  void aFrozenShardHoldsUpNoOtherAndIsLeftForItsReplica() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().arguments("--cluster-require-full-coverage", "no").start());
+    var redis = closing(LettuceCarpool.cluster(cluster.nodes().get(0).url()).shared()).sync();
+    RedisServer frozen = cluster.ownerOf("a");
+    RedisServer replica = cluster.replicasOf(frozen).get(0);
+    assertThat(cluster.ownerOf("b")).isNotSameAs(frozen);
+    redis.set("a", "before");
+    redis.set("b", "before");
+    frozen.freeze();
+
+    assertThat(redis.get("b")).isEqualTo("before");
+    await().atMost(Duration.ofSeconds(30)).until(() -> replica.info("role").equals("master"));
+    eventually("cluster, frozen shard", () -> redis.set("a", "after"));
+
+    assertThat(replica.command("GET", "a")).isEqualTo("after");
+  }
+
+  @Test
+  void redirectsAreFollowedAndAPooledClusterConnectionComesBackClean() throws Exception {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
+    PoolConfig one = PoolConfig.builder().maxTotal(1).maxWait(RECOVERY).build();
+    var pool = closing(LettuceCarpool.cluster(cluster.nodes().get(0).url()).config(one).pool());
+    RedisServer target = cluster.ownerOf("b");
+
+    var first = pool.borrow().get();
+    assertThat(first.sync().incr("a")).isEqualTo(1);
+    var migration = cluster.beginMigration(cluster.slotOf("a"), target);
+    migration.move("a");
+    assertThat(first.sync().incr("a")).as("after ASK").isEqualTo(2);
+    migration.finish();
+    assertThat(first.sync().incr("a")).as("after MOVED").isEqualTo(3);
+    assertThat(first.sync().mget("a", "b")).extracting(KeyValue::hasValue).contains(true, false);
+    assertThat(first.sync().keys("*")).containsExactly("a");
+    first.setReadFrom(ReadFrom.ANY);
+    first.close();
+    assertThatThrownBy(() -> first.sync().get("a")).isInstanceOf(CommandNotSentException.class);
+    assertThatThrownBy(() -> first.sync().flushall()).hasMessageContaining("returned to the pool");
+
+    try (var second = pool.borrow().get()) {
+      assertThat(pool.stats().created()).isEqualTo(1);
+      assertThat(second.getReadFrom()).isEqualTo(ReadFrom.UPSTREAM);
+      second.getConnection(target.host(), target.port()).sync().multi();
+    }
+    try (var third = pool.borrow().get()) {
+      assertThat(third.sync().get("b")).isNull();
+      assertThat(third.sync().upstream().commands().ping()).containsOnly("PONG").hasSize(3);
+    }
+    try (var fourth = pool.borrow().get()) {
+      assertThat(pool.stats().created()).isEqualTo(3);
+      fourth.sync().get("b");
+    }
+
+    target.freeze();
+    Thread.sleep(800);
+    pool.borrow().close();
+    assertThat(pool.stats().created()).as("one frozen node fails validation").isEqualTo(4);
+  }
+}
