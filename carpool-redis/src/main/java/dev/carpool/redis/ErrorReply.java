@@ -10,6 +10,8 @@ public enum ErrorReply {
   NOT_AUTHENTICATED,
   /** The server is at {@code maxclients} and is closing this connection. */
   TOO_MANY_CLIENTS,
+  /** The request was malformed or too large, and the server is closing this connection. */
+  PROTOCOL_ERROR,
   /** The server has no such command, so nothing ran. */
   UNKNOWN_COMMAND,
   /** EXEC refused the transaction, which has ended. */
@@ -31,6 +33,9 @@ public enum ErrorReply {
     }
     if (message.startsWith("ERR max number of clients")) {
       return TOO_MANY_CLIENTS;
+    }
+    if (message.startsWith("ERR Protocol error")) {
+      return PROTOCOL_ERROR;
     }
     if (message.startsWith("ERR unknown command")) {
       return UNKNOWN_COMMAND;

@@ -121,7 +121,7 @@ final class Router {
       throw new CommandNotSentException(purpose + " was not sent: the handle is closed", null);
     }
     if (ticket != null) {
-      ticket.setPinned(true);
+      ticket.setPin(pinned);
     }
     return pinned;
   }
@@ -144,7 +144,7 @@ final class Router {
     pin = null;
     fence.onUnpinned();
     if (ticket != null) {
-      ticket.setPinned(false);
+      ticket.setPin(null);
     }
     if (reuse) {
       pinned.release();

@@ -17,6 +17,7 @@ public final class Crew implements Executor, AutoCloseable {
   private static final long EXIT_WAIT = Nanos.ofMillis(1000);
 
   private final String name;
+  private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
   private final Watchdog watchdog = new Watchdog();
   private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
   private final AtomicInteger numbers = new AtomicInteger();
@@ -46,23 +47,30 @@ public final class Crew implements Executor, AutoCloseable {
 
   private Thread thread(Runnable task, String role) {
     threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
-    // Whichever caller happens to start a thread must not leave its thread-locals in it.
+    // Whichever caller happens to start a thread must leave nothing of its own in it.
     Thread thread = new Thread(null, task, "carpool-" + name + "-" + role, 0, false);
     thread.setDaemon(true);
+    thread.setContextClassLoader(loader);
     threads.add(thread);
     return thread;
   }
 
   @Override
   public void close() {
+    boolean interrupted = Thread.interrupted();
     workers.shutdownNow();
     watchdog.stop();
     long deadline = Nanos.now() + EXIT_WAIT;
     try {
       for (Thread thread : threads) {
-        TimeUnit.NANOSECONDS.timedJoin(thread, deadline - Nanos.now());
+        if (!thread.equals(Thread.currentThread())) {
+          TimeUnit.NANOSECONDS.timedJoin(thread, deadline - Nanos.now());
+        }
       }
     } catch (InterruptedException interrupt) {
+      interrupted = true;
+    }
+    if (interrupted) {
       Thread.currentThread().interrupt();
     }
   }

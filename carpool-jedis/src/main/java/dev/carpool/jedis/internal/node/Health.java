@@ -8,24 +8,23 @@ import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import redis.clients.jedis.BuilderFactory;
 import redis.clients.jedis.exceptions.JedisDataException;
-import redis.clients.jedis.util.SafeEncoder;
 
 /** Draws conclusions about all of a node's sockets from what happens to one. */
 final class Health {
   private static final Logger LOG = LoggerFactory.getLogger(Health.class);
 
-  private static final byte[] REPLICA = SafeEncoder.encode("slave");
   private static final long PROBE_TIMEOUT = Nanos.ofMillis(1000);
   private static final long PROBE_PAUSE = Nanos.ofMillis(250);
   private static final long LONGEST_PROBE_PAUSE = Nanos.ofMillis(30_000);
@@ -69,9 +68,16 @@ final class Health {
       if (ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
         onReadOnly();
       }
-    } else if (trait == CommandTrait.WRITE && !wasPrimary) {
+    } else if (!wasPrimary && suggestsPrimary(trait)) {
       wasPrimary = true;
     }
+  }
+
+  /** Some programs write only through scripts or transactions. */
+  private static boolean suggestsPrimary(CommandTrait trait) {
+    return trait == CommandTrait.WRITE
+        || trait == CommandTrait.MAYBE_WRITE
+        || trait == CommandTrait.EXEC;
   }
 
   private void onReadOnly() {
@@ -91,18 +97,22 @@ final class Health {
    */
   private void probe() {
     try (Wire wire = dialer.dial()) {
-      if (!(wire.call(List.of("ROLE"), PROBE_TIMEOUT) instanceof List<?> role
-          && role.get(0) instanceof byte[] name
-          && Arrays.equals(name, REPLICA))) {
+      if (!leadsToReplica(wire)) {
         retireAll();
       }
     } catch (IOException | GeneralSecurityException | RuntimeException failure) {
       LOG.debug("Could not check the server's role after READONLY", failure);
     } finally {
-      long pause = replicaProbePause;
+      long pause = wasPrimary ? PROBE_PAUSE : replicaProbePause;
       replicaProbePause = Math.min(2 * pause, LONGEST_PROBE_PAUSE);
-      nextProbe.set(Nanos.now() + (wasPrimary ? PROBE_PAUSE : pause));
+      nextProbe.set(Nanos.now() + pause + ThreadLocalRandom.current().nextLong(pause / 2));
     }
+  }
+
+  /** Asks with HELLO, which every user may send; ACLs commonly forbid ROLE and INFO. */
+  private static boolean leadsToReplica(Wire wire) {
+    return wire.call(List.of("HELLO"), PROBE_TIMEOUT) instanceof List<?> hello
+        && "replica".equals(BuilderFactory.ENCODED_OBJECT_MAP.build(hello).get("role"));
   }
 
   private void retireAll() {

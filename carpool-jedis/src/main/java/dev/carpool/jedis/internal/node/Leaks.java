@@ -1,12 +1,16 @@
 package dev.carpool.jedis.internal.node;
 
 import dev.carpool.Carpool;
+import dev.carpool.Holder;
+import dev.carpool.PoolConfig;
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.time.Watchdog;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +30,8 @@ public final class Leaks implements Watchdog.Watched {
   private final Crew crew;
   private final Set<Ticket> tickets = ConcurrentHashMap.newKeySet();
   private final Set<Pin> pins = ConcurrentHashMap.newKeySet();
+  // A log or listener that blocks holds up one thread, and not one more with each sweep.
+  private final ReentrantLock inspecting = new ReentrantLock();
   private volatile long nextSweep;
 
   Leaks(Carpool<?> engine, Traffic traffic, Crew crew) {
@@ -39,11 +45,10 @@ public final class Leaks implements Watchdog.Watched {
     // The first identity hash of an object costs as much as the rest of a borrow.
     private final int hash = ThreadLocalRandom.current().nextInt();
     private final Thread borrower = Thread.currentThread();
-    private final @Nullable Throwable trace =
-        engine.config().traceBorrows() ? new Throwable("Borrowed here") : null;
+    private final @Nullable Throwable trace = trace();
     // Racy on purpose: a sweep that misses one write sees a later one, or reports one period early.
     private boolean used = true;
-    private boolean pinned;
+    private @Nullable Pin pin;
     private long firstSeen;
     private long lastUsed;
 
@@ -51,8 +56,8 @@ public final class Leaks implements Watchdog.Watched {
       used = true;
     }
 
-    public void setPinned(boolean pinned) {
-      this.pinned = pinned;
+    public void setPin(@Nullable Pin pin) {
+      this.pin = pin;
     }
 
     public void close() {
@@ -78,6 +83,10 @@ public final class Leaks implements Watchdog.Watched {
     return ticket;
   }
 
+  @Nullable Throwable trace() {
+    return engine.config().traceBorrows() ? new Throwable("Borrowed here") : null;
+  }
+
   void watch(Pin pin) {
     pins.add(pin);
     crew.watchdog().wakeBy(nextSweep);
@@ -101,43 +110,70 @@ public final class Leaks implements Watchdog.Watched {
   }
 
   private void inspect(long now, long timeout) {
-    for (Pin pin : pins) {
-      if (pin.isOrphaned() && pins.remove(pin)) {
-        pin.abort();
-        report(
-            "was garbage-collected with a socket pinned, which is now closed",
-            pin.borrower(),
-            now - pin.since(),
-            null);
-      } else {
-        pin.keepAliveWhileBlocked();
-      }
-    }
-    for (Ticket ticket : tickets) {
-      if (ticket.firstSeen == 0) {
-        ticket.firstSeen = now;
-      }
-      if (ticket.used || ticket.pinned) {
-        ticket.used = false;
-        ticket.lastUsed = now;
-      } else if (now - ticket.lastUsed >= timeout && tickets.remove(ticket)) {
-        report(
-            "is unused and not closed; it holds no socket",
-            ticket.borrower,
-            now - ticket.firstSeen,
-            ticket.trace);
+    if (inspecting.tryLock()) {
+      try {
+        pins.forEach(pin -> inspect(pin, now));
+        tickets.forEach(ticket -> inspect(ticket, now, timeout));
+      } finally {
+        inspecting.unlock();
       }
     }
   }
 
-  private void report(String what, Thread borrower, long age, @Nullable Throwable trace) {
+  private void inspect(Pin pin, long now) {
+    if (pin.isRevoked()) {
+      pin.abort();
+    } else if (pin.isOrphaned() && pins.remove(pin)) {
+      pin.abort();
+      long age = now - pin.since();
+      report(
+          "was garbage-collected with a socket pinned, which is now closed",
+          holder(pin.borrower(), age, age, pin.trace()));
+    } else {
+      pin.keepAliveWhileBlocked();
+    }
+  }
+
+  private void inspect(Ticket ticket, long now, long timeout) {
+    if (ticket.firstSeen == 0) {
+      ticket.firstSeen = now;
+    }
+    Pin pin = ticket.pin;
+    if (pin != null && pin.isOrphaned()) {
+      // Its pin is what gets reported.
+      tickets.remove(ticket);
+    } else if (ticket.used || pin != null) {
+      ticket.used = false;
+      ticket.lastUsed = now;
+    } else if (now - ticket.lastUsed >= timeout && tickets.remove(ticket)) {
+      report(
+          "is unused and not closed; it holds no socket",
+          holder(ticket.borrower, now - ticket.firstSeen, now - ticket.lastUsed, ticket.trace));
+    }
+  }
+
+  private static Holder holder(Thread borrower, long age, long unused, @Nullable Throwable trace) {
+    String name =
+        (borrower.getName().isEmpty() ? "thread" : borrower.getName()) + "#" + borrower.getId();
+    return new Holder(name, Duration.ofNanos(age), Duration.ofNanos(unused), false, trace);
+  }
+
+  private void report(String what, Holder holder) {
     traffic.onLeak();
-    LOG.warn(
-        "Leak in pool {}: a handle borrowed {} ms ago by {} {}",
-        engine.name(),
-        TimeUnit.NANOSECONDS.toMillis(age),
-        borrower,
-        what,
-        trace);
+    PoolConfig config = engine.config();
+    if (config.logAbandoned()) {
+      LOG.warn(
+          "Pool {} has a leak: a handle held by {} {}{}",
+          engine.name(),
+          holder,
+          what,
+          holder.trace() == null ? "; traceBorrows(true) shows where" : "",
+          holder.trace());
+    }
+    try {
+      config.leakListener().accept(holder);
+    } catch (RuntimeException failure) {
+      LOG.warn("The leakListener of pool {} failed", engine.name(), failure);
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.carpool.jedis.internal.node;
 
 import dev.carpool.Carpool;
+import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.jedis.internal.batch.Batcher;
@@ -10,6 +11,7 @@ import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.time.Watchdog;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Dialer;
+import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import java.net.SocketTimeoutException;
 import java.util.Objects;
@@ -45,11 +47,12 @@ public final class Node implements AutoCloseable {
     Watchdog watchdog = crew.watchdog();
     dialer = new Dialer(address, fleet.client(), watchdog);
     health = new Health(dialer, crew);
-    sockets = new Sockets(new WireLifecycle(dialer, health), health, config, fleet.batching());
+    long socketTimeout = fleet.client().socketTimeout();
+    WireLifecycle lifecycle = new WireLifecycle(dialer, health, socketTimeout);
+    sockets = new Sockets(lifecycle, health, config, fleet.batching());
     failures = new Failures(address, sockets.engine());
     Pace pace = new Pace();
-    Exchanges exchanges =
-        new Exchanges(sockets, health, traffic, pace, fleet.client().socketTimeout());
+    Exchanges exchanges = new Exchanges(sockets, health, traffic, pace, socketTimeout);
     batcher = new Batcher(exchanges, pace, crew, Nanos::now, watchdog::wakeBy);
     leaks = new Leaks(sockets.engine(), traffic, crew);
     watchdog.watch(batcher);
@@ -135,10 +138,19 @@ public final class Node implements AutoCloseable {
    * @param purpose what a failure names as not sent
    */
   public Pin pin(Object owner, Object purpose) {
+    long asked = Nanos.now();
+    Lease<Wire> lease;
     try {
-      return new Pin(this, sockets.pin(), owner);
+      lease = sockets.pin();
     } catch (PoolException failure) {
       throw failures.noSocket(purpose, failure);
+    }
+    try {
+      return new Pin(this, lease, owner, asked);
+    } catch (RuntimeException | Error failure) {
+      sockets.unpin();
+      lease.invalidate();
+      throw failure;
     }
   }
 

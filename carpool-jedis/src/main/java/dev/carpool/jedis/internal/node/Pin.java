@@ -37,13 +37,18 @@ public final class Pin {
   private final ConnectionState state;
   private final WeakReference<Object> owner;
   private final Thread borrower = Thread.currentThread();
+  private final @Nullable Throwable trace;
   private final long since = Nanos.now();
+  // The wait for this socket, until the first reply: it counts against the first call's deadline.
+  private long waited;
 
   // Plain commands leave no mark, so a pipeline of any length takes no memory here.
   private final Queue<Mark> marks = new ArrayDeque<>(2);
   private @Nullable Command lastSent;
   private long flushed;
   private boolean unsubscribed;
+  // Whichever thread sets this then sends a command, whose reply clears it.
+  private boolean confirmationDue;
 
   // Threads inside send, flush or read, plus ENDED. The socket is reused only if none was.
   private final AtomicInteger users = new AtomicInteger();
@@ -51,12 +56,14 @@ public final class Pin {
   // Once set, replies are no longer counted or looked at, and the socket is never reused.
   private volatile boolean streaming;
 
-  Pin(Node node, Lease<Wire> lease, Object owner) {
+  Pin(Node node, Lease<Wire> lease, Object owner, long asked) {
     this.node = node;
     this.lease = lease;
     this.wire = lease.get();
     this.state = new ConnectionState(node.fleet().client().database());
     this.owner = new WeakReference<>(owner);
+    this.trace = node.leaks().trace();
+    this.waited = since - asked;
     this.flushed = wire.commands();
     node.leaks().watch(this);
   }
@@ -70,6 +77,7 @@ public final class Pin {
     enter(command);
     try {
       if (command.trait().startsStream()) {
+        confirmationDue = command.trait() == CommandTrait.SUBSCRIPTION;
         streaming = true;
         lease.holdIndefinitely();
       } else if (!command.trait().isShareable() && !streaming) {
@@ -109,9 +117,15 @@ public final class Pin {
     try {
       Command marked = takeMark();
       boolean blocks = marked != null && !state.inTransaction();
-      long timeout = timeouts.forReply(blocks ? Commands.blockMillis(marked) : 0);
-      wire.limitReads(timeout, start, Nanos.plus(node.sockets.patience(), timeout));
+      // A subscriber may wait for ever for messages, but the server confirms it at once.
+      long timeout =
+          confirmationDue
+              ? timeouts.socket()
+              : timeouts.forReply(blocks ? Commands.blockMillis(marked) : 0);
+      wire.limitReads(timeout, start, total(timeout, start));
       Object reply = wire.read();
+      waited = 0;
+      confirmationDue = false;
       record(marked, reply);
       return reply;
     } catch (RuntimeException failure) {
@@ -122,8 +136,13 @@ public final class Pin {
   }
 
   private void limitWrites(Timeouts timeouts, long start) {
-    long total = Nanos.plus(node.sockets.patience(), timeouts.socket());
-    wire.limitWrites(timeouts.socket(), start, total);
+    wire.limitWrites(timeouts.socket(), start, total(timeouts.socket(), start));
+  }
+
+  /** Returns how long a call may take from its start, less any wait that came before that. */
+  private long total(long timeout, long start) {
+    long spent = start == Wire.FROM_FIRST_WAIT || start >= since ? waited : 0;
+    return Nanos.plus(Math.max(0, node.sockets.patience() - spent), timeout);
   }
 
   private @Nullable Command takeMark() {
@@ -140,10 +159,12 @@ public final class Pin {
               && subscriptions == 0;
       return;
     }
-    Command last = lastSent;
-    node.health.onReply(
-        last != null && !owesReply() && !state.inTransaction() ? last.trait() : CommandTrait.READ,
-        reply);
+    if (reply instanceof JedisDataException error
+        && ErrorReply.of(error.getMessage()) == ErrorReply.PROTOCOL_ERROR) {
+      wire.close();
+    }
+    Command answered = marked != null || owesReply() || state.inTransaction() ? marked : lastSent;
+    node.health.onReply(answered == null ? CommandTrait.READ : answered.trait(), reply);
     if (marked == null) {
       state.answered();
     } else if (reply instanceof JedisDataException error) {
@@ -165,9 +186,6 @@ public final class Pin {
   }
 
   private RuntimeException lost(RuntimeException failure) {
-    if (wire.peerFailed()) {
-      node.health.onSocketLost();
-    }
     abort();
     return node.failures.outcomeUnknown(inFlight(), failure);
   }
@@ -228,6 +246,9 @@ public final class Pin {
       if (clean) {
         lease.close();
       } else {
+        if (wire.peerFailed()) {
+          node.health.onSocketLost();
+        }
         lease.invalidate();
       }
     }
@@ -253,6 +274,11 @@ public final class Pin {
     return owner.refersTo(null) && users.get() == 0;
   }
 
+  /** Tells whether the socket was taken away, as the engine does with a leak if asked to. */
+  boolean isRevoked() {
+    return !wire.isOpen() && users.get() == 0;
+  }
+
   /** A caller that waits for a reply has not abandoned its socket, however long it waits. */
   void keepAliveWhileBlocked() {
     if (users.get() > 0) {
@@ -262,6 +288,10 @@ public final class Pin {
 
   Thread borrower() {
     return borrower;
+  }
+
+  @Nullable Throwable trace() {
+    return trace;
   }
 
   long since() {

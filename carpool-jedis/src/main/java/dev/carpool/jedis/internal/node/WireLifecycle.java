@@ -22,10 +22,12 @@ final class WireLifecycle implements Lifecycle<Wire> {
 
   private final Dialer dialer;
   private final Health health;
+  private final long socketTimeout;
 
-  WireLifecycle(Dialer dialer, Health health) {
+  WireLifecycle(Dialer dialer, Health health, long socketTimeout) {
     this.dialer = dialer;
     this.health = health;
+    this.socketTimeout = socketTimeout;
   }
 
   @Override
@@ -34,21 +36,21 @@ final class WireLifecycle implements Lifecycle<Wire> {
   }
 
   @Override
-  public void activate(Wire wire) throws IOException {
+  public void activate(Wire wire) {
     wire.renewCredentials(pingTimeout(wire));
   }
 
   @Override
-  public boolean validate(Wire wire) throws IOException {
+  public boolean validate(Wire wire) {
     return ping(wire, pingTimeout(wire));
   }
 
   @Override
-  public boolean validate(Wire wire, Duration timeout) throws IOException {
+  public boolean validate(Wire wire, Duration timeout) {
     return ping(wire, Math.min(pingTimeout(wire), TimeUnit.NANOSECONDS.convert(timeout)));
   }
 
-  private boolean ping(Wire wire, long timeout) throws IOException {
+  private boolean ping(Wire wire, long timeout) {
     activate(wire);
     try {
       // LOADING, BUSY or NOPERM still come from a live server, and a new socket would get them too.
@@ -64,7 +66,8 @@ final class WireLifecycle implements Lifecycle<Wire> {
     }
   }
 
-  private static long pingTimeout(Wire wire) {
-    return Math.max(PING_TIMEOUT, PING_ROUND_TRIPS * wire.firstRoundTrip());
+  private long pingTimeout(Wire wire) {
+    long ample = Math.max(PING_TIMEOUT, PING_ROUND_TRIPS * wire.firstRoundTrip());
+    return Math.min(socketTimeout, ample);
   }
 }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLSocket;
+import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.HostAndPortMapper;
@@ -23,6 +24,11 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
 
 /** Opens wires to one address, and knows every socket that it opened until that is closed. */
 public final class Dialer implements AutoCloseable {
+  // A subscriber or an endless BLPOP has no deadline, and the usual keepalive takes two hours.
+  private static final int KEEPALIVE_IDLE_SECONDS = 15;
+  private static final int KEEPALIVE_INTERVAL_SECONDS = 5;
+  private static final int KEEPALIVE_PROBES = 3;
+
   private final HostAndPort address;
   private final ClientSettings settings;
   private final Watchdog watchdog;
@@ -39,17 +45,24 @@ public final class Dialer implements AutoCloseable {
   public Wire dial() throws IOException, GeneralSecurityException {
     JedisClientConfig config = settings.config();
     HostAndPort target = mapped(config.getHostAndPortMapper());
-    GuardedSocket socket = connect(target, Nanos.ofTimeout(config.getConnectionTimeoutMillis()));
+    long connectTimeout = Nanos.ofTimeout(config.getConnectionTimeoutMillis());
+    // With no limit here, a silent server would keep the socket and its thread for ever.
+    long replyTimeout =
+        settings.socketTimeout() == Nanos.NEVER ? connectTimeout : settings.socketTimeout();
+    GuardedSocket socket = connect(target, connectTimeout);
     try {
-      socket.reading.limit(settings.socketTimeout(), Wire.FROM_FIRST_WAIT, Nanos.NEVER);
       Socket stream = socket.tcp;
       if (Tls.isWanted(config)) {
         SSLSocket tls = Tls.layer(socket.tcp, target, config);
+        long timeout =
+            connectTimeout == Nanos.NEVER ? replyTimeout : Math.max(connectTimeout, replyTimeout);
+        socket.reading.limit(timeout, Wire.FROM_FIRST_WAIT, Nanos.NEVER);
         socket.reading.guard(() -> Tls.shakeHands(tls, target, config));
         stream = tls;
       }
-      Handshake handshake = new Handshake(stream, config);
-      socket.reading.guard(handshake::perform);
+      socket.reading.limit(replyTimeout, Wire.FROM_FIRST_WAIT, Nanos.NEVER);
+      Handshake handshake = new Handshake(stream, socket.reading, config);
+      handshake.perform();
       if (settings.settleProtocol(handshake.getRedisProtocol()) != handshake.getRedisProtocol()) {
         throw new JedisConnectionException("The protocol was settled during the handshake");
       }
@@ -86,7 +99,7 @@ public final class Dialer implements AutoCloseable {
       if (closed) {
         throw new SocketException("The pool is closed");
       }
-      socket.tcp.setKeepAlive(true);
+      keepAlive(socket.tcp);
       socket.tcp.setTcpNoDelay(true);
       // Closing drops unsent bytes, so that the kernel does not deliver a command that timed out.
       socket.tcp.setSoLinger(true, 0);
@@ -103,6 +116,16 @@ public final class Dialer implements AutoCloseable {
     } catch (Throwable failure) {
       discard(socket);
       throw failure;
+    }
+  }
+
+  private static void keepAlive(Socket tcp) throws IOException {
+    tcp.setKeepAlive(true);
+    // Older JDKs have these options on Linux and macOS only.
+    if (tcp.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
+      tcp.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+      tcp.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);
+      tcp.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, KEEPALIVE_PROBES);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.carpool.jedis.internal.wire;
 
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.redis.ErrorReply;
+import java.io.IOException;
 import java.net.Socket;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
@@ -14,16 +15,19 @@ import redis.clients.jedis.exceptions.JedisDataException;
 /** Jedis's own handshake and token renewal, run on a socket that Carpool opened. */
 final class Handshake extends Connection {
   private final JedisClientConfig config;
+  private final GuardedSocket.Direction reading;
   private volatile boolean renewed;
+  private @Nullable Object reply;
   private long roundTrip;
 
-  Handshake(Socket socket, JedisClientConfig config) {
+  Handshake(Socket socket, GuardedSocket.Direction reading, JedisClientConfig config) {
     super(Connection.builder().socketFactory(() -> socket).clientConfig(config));
     this.config = config;
+    this.reading = reading;
   }
 
   /** Ends with a PING, since some handshakes send nothing and would pass a frozen server. */
-  int perform() {
+  void perform() {
     AuthXManager tokens = config.getAuthXManager();
     if (tokens != null) {
       tokens.addConnection(this);
@@ -39,18 +43,24 @@ final class Handshake extends Connection {
       }
     }
     roundTrip = Nanos.now() - start;
-    return 0;
   }
 
   long roundTrip() {
     return roundTrip;
   }
 
+  /**
+   * As in Jedis, the timeout is for each reply, so a slow credentials provider or a distant server
+   * does not use it up. The requests are too small to block.
+   */
   @Override
   protected @Nullable Object readProtocolWithCheckingBroken() {
     try {
-      return super.readProtocolWithCheckingBroken();
-    } catch (JedisDataException error) {
+      reading.guard(this::readReply);
+    } catch (IOException failure) {
+      throw new JedisConnectionException(failure);
+    }
+    if (reply instanceof JedisDataException error) {
       throw switch (ErrorReply.of(error.getMessage())) {
         // Jedis ignores errors to some steps, and would report only the end of the stream.
         case TOO_MANY_CLIENTS -> new JedisConnectionException(error.getMessage());
@@ -59,6 +69,17 @@ final class Handshake extends Connection {
         default -> error;
       };
     }
+    return reply;
+  }
+
+  /** An error reply is kept as a value, since the guard takes what is thrown for a dead socket. */
+  private int readReply() {
+    try {
+      reply = super.readProtocolWithCheckingBroken();
+    } catch (JedisDataException error) {
+      reply = error;
+    }
+    return 0;
   }
 
   @Override
@@ -71,11 +92,10 @@ final class Handshake extends Connection {
     return renewed;
   }
 
-  int renewCredentials() {
+  void renewCredentials() {
     renewed = false;
     try {
       reAuthenticate();
-      return 0;
     } catch (RuntimeException failure) {
       getAuthXManager().getListener().onConnectionAuthenticationError(failure);
       throw failure;

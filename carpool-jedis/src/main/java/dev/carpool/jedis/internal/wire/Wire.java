@@ -83,10 +83,10 @@ public final class Wire implements AutoCloseable {
   }
 
   /** Authenticates again if a token has been renewed. No reply may be owed. */
-  public void renewCredentials(long timeout) throws IOException {
+  public void renewCredentials(long timeout) {
     if (handshake.hasRenewedCredentials()) {
       limitReads(timeout, FROM_FIRST_WAIT, timeout);
-      socket.reading.guard(handshake::renewCredentials);
+      handshake.renewCredentials();
     }
   }
 
