@@ -27,9 +27,27 @@
       <artifactId>test-support</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.lettuce</groupId>
-      <artifactId>lettuce-core</artifactId>
-      <version>7.9.0.RELEASE</version>
+      <groupId>dev.carpool</groupId>
+      <artifactId>carpool-lettuce</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>carpool-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-data-redis</artifactId>
+      <version>4.2.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>4.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.redisson</groupId>

@@ -1,6 +1,8 @@
 package dev.carpool.bench.driver;
 
+import dev.carpool.Carpool;
 import dev.carpool.bench.driver.Endpoint.Topology;
+import dev.carpool.lettuce.LettuceCarpool;
 import dev.carpool.testing.SentinelGroup;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
@@ -9,6 +11,8 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.support.ConnectionPoolSupport;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.pool2.ObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
@@ -41,6 +45,31 @@ public final class LettuceDrivers {
         () -> {
           pool.close();
           client.shutdown();
+        });
+  }
+
+  public static Driver carpool(Endpoint at, boolean share) {
+    return at.topology() == Topology.CLUSTER
+        ? carpool(LettuceCarpool.cluster(List.of(uri(at))), at, share)
+        : carpool(LettuceCarpool.of(uri(at)), at, share);
+  }
+
+  private static <C extends StatefulConnection<String, String>> Driver carpool(
+      LettuceCarpool<C> builder, Endpoint at, boolean share) {
+    Carpool<C> pool = builder.pool();
+    // Carpool has no connection for subscribing, so its users keep Lettuce's own.
+    List<RedisClient> subscribers = new ArrayList<>();
+    return new LettuceDriver(
+        share ? builder.shared() : null,
+        () -> pool.borrow().get(),
+        () -> {
+          RedisClient client = RedisClient.create(uri(at));
+          subscribers.add(client);
+          return client.connectPubSub();
+        },
+        () -> {
+          pool.close();
+          subscribers.forEach(RedisClient::shutdown);
         });
   }
 

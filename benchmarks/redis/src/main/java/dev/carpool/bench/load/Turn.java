@@ -12,6 +12,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.AtomicHistogram;
 import org.HdrHistogram.Histogram;
@@ -34,16 +35,23 @@ public final class Turn {
   private static final long NOT_YET = Long.MAX_VALUE;
   private static final int BUFFERED_LATENCIES = 256;
 
+  private enum Phase {
+    STARTING,
+    RUNNING,
+    OVER
+  }
+
   private final Operation operation;
   private final Callers callers;
   private final double meanGapNanos;
   private final long origin = System.nanoTime();
   private final Histogram latencies = new AtomicHistogram(10 * PATIENCE.toNanos(), 2);
-  private final DoubleAdder operations = new DoubleAdder();
+  private final DoubleAdder inWindow = new DoubleAdder();
+  private final LongAdder inAll = new LongAdder();
   private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
   private final CountDownLatch running;
   private final CountDownLatch finished;
-  private volatile boolean released;
+  private volatile Phase phase = Phase.STARTING;
   private volatile long windowStart = NOT_YET;
   private volatile long windowEnd = NOT_YET;
 
@@ -56,27 +64,31 @@ public final class Turn {
     finished = new CountDownLatch(callers.count());
   }
 
-  /** Runs it, once. Throws if any caller failed. */
+  /**
+   * Runs it, once. Throws if any caller failed. Costs are taken over the whole turn, while the
+   * callers stand still at either end, so that they cover whole operations.
+   */
   public Map<Metric, Double> measure(Duration window, int commandsEach, List<Long> serverPids)
       throws InterruptedException {
-    Usage used;
+    List<Thread> threads = startCallers();
     try {
-      startCallers();
+      Usage before = Usage.now(serverPids);
+      enter(Phase.RUNNING, threads);
       await(running);
       Thread.sleep(RAMP.toMillis());
-      Usage before = Usage.now(serverPids);
       windowStart = now();
       TimeUnit.NANOSECONDS.sleep(window.toNanos());
-      used = Usage.now(serverPids).since(before);
-    } finally {
       windowEnd = now();
+      await(finished);
+      Throwable cause = failure.get();
+      if (cause != null) {
+        throw new IllegalStateException(cause.toString(), cause);
+      }
+      return figures(Usage.now(serverPids).since(before), commandsEach);
+    } finally {
+      windowEnd = Math.min(windowEnd, now());
+      enter(Phase.OVER, threads);
     }
-    await(finished);
-    Throwable cause = failure.get();
-    if (cause != null) {
-      throw new IllegalStateException(cause.toString(), cause);
-    }
-    return figures(used, operations.sum() * commandsEach, windowEnd - windowStart);
   }
 
   /**
@@ -91,7 +103,7 @@ public final class Turn {
     return inside <= 0 ? 0 : (double) inside / (end - start);
   }
 
-  private void startCallers() {
+  private List<Thread> startCallers() {
     // Starting a thread takes very long while others keep every core busy, so all start parked.
     List<Thread> threads = new ArrayList<>();
     ThreadFactory platform = Threads.PLATFORM.factory();
@@ -103,14 +115,22 @@ public final class Turn {
       thread.start();
       threads.add(thread);
     }
-    released = true;
+    return threads;
+  }
+
+  private void enter(Phase next, List<Thread> threads) {
+    phase = next;
     threads.forEach(LockSupport::unpark);
   }
 
-  private void call(int caller) {
-    while (!released) {
+  private void waitOut(Phase present) {
+    while (phase == present) {
       LockSupport.park();
     }
+  }
+
+  private void call(int caller) {
+    waitOut(Phase.STARTING);
     running.countDown();
     try {
       loop(caller);
@@ -119,6 +139,8 @@ public final class Turn {
     } finally {
       finished.countDown();
     }
+    // The count of a thread's allocations goes with it.
+    waitOut(Phase.RUNNING);
   }
 
   /**
@@ -129,7 +151,8 @@ public final class Turn {
     SplittableRandom random = new SplittableRandom(origin + caller);
     long[] buffer = new long[BUFFERED_LATENCIES];
     int buffered = 0;
-    double done = 0;
+    double shares = 0;
+    long done = 0;
     long end = now();
     long due = end;
     while (true) {
@@ -147,8 +170,9 @@ public final class Turn {
       }
       operation.run(caller, random);
       end = now();
+      done++;
       if (end >= windowStart) {
-        done += share(start, end, windowStart, windowEnd);
+        shares += share(start, end, windowStart, windowEnd);
         buffer[buffered++] = end - due;
         if (buffered == buffer.length) {
           record(buffer, buffered);
@@ -157,7 +181,8 @@ public final class Turn {
       }
     }
     record(buffer, buffered);
-    operations.add(done);
+    inWindow.add(shares);
+    inAll.add(done);
   }
 
   private void record(long[] buffer, int count) {
@@ -166,12 +191,13 @@ public final class Turn {
     }
   }
 
-  private Map<Metric, Double> figures(Usage used, double commands, long nanos) {
-    if (commands == 0) {
+  private Map<Metric, Double> figures(Usage used, int commandsEach) {
+    if (inWindow.sum() == 0) {
       throw new IllegalStateException("No operation fell in the window; make it longer");
     }
+    double commands = (double) inAll.sum() * commandsEach;
     Map<Metric, Double> figures = new EnumMap<>(Metric.class);
-    figures.put(Metric.THROUGHPUT, commands * 1e9 / nanos);
+    figures.put(Metric.THROUGHPUT, inWindow.sum() * commandsEach * 1e9 / (windowEnd - windowStart));
     figures.put(Metric.P50, latencies.getValueAtPercentile(50) / 1e3);
     figures.put(Metric.P99, latencies.getValueAtPercentile(99) / 1e3);
     figures.put(Metric.P999, latencies.getValueAtPercentile(99.9) / 1e3);
@@ -182,7 +208,7 @@ public final class Turn {
     if (used.serverNanos() >= LEAST_CPU_NANOS) {
       figures.put(Metric.SERVER_CPU, used.serverNanos() / 1e3 / commands);
     }
-    figures.put(Metric.COMPILING, 100 * used.compilingMillis() * 1e6 / nanos);
+    figures.put(Metric.COMPILING, 100 * used.compilingMillis() * 1e6 / now());
     return figures;
   }
 

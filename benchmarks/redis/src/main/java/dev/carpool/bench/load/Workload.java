@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.AbstractPipeline;
 import redis.clients.jedis.UnifiedJedis;
 
@@ -130,7 +131,7 @@ public enum Workload {
     };
   }
 
-  private static Operation read(Data data, Function<String, ?> command) {
+  private static Operation read(Data data, Function<String, @Nullable Object> command) {
     return (caller, random) -> {
       int index = data.pick(random);
       expect(data.values().get(index), command.apply(data.keys().get(index)));

@@ -5,7 +5,9 @@ import dev.carpool.bench.driver.Endpoint;
 import dev.carpool.bench.driver.GlideDriver;
 import dev.carpool.bench.driver.JedisDrivers;
 import dev.carpool.bench.driver.LettuceDrivers;
+import dev.carpool.bench.driver.MeteredDriver;
 import dev.carpool.bench.driver.RedissonDriver;
+import dev.carpool.bench.driver.TemplateDriver;
 import dev.carpool.bench.load.Callers;
 import dev.carpool.bench.load.Workload;
 import java.util.Arrays;
@@ -22,10 +24,17 @@ public enum Contender {
   LETTUCE_POOL(null),
   REDISSON(null),
   GLIDE(null),
+  TEMPLATE_JEDIS(null),
+  TEMPLATE_LETTUCE(null),
   /** No peer but the ceiling: a C program that pipelines as deep as there are callers. */
   REDIS_BENCHMARK(null),
   CARPOOL_POOL(JEDIS_POOL),
-  CARPOOL_CLIENT(JEDIS_CLIENT);
+  CARPOOL_CLIENT(JEDIS_CLIENT),
+  CARPOOL_METERED(CARPOOL_POOL),
+  CARPOOL_LETTUCE(LETTUCE),
+  CARPOOL_LETTUCE_POOL(LETTUCE_POOL),
+  CARPOOL_TEMPLATE_JEDIS(TEMPLATE_JEDIS),
+  CARPOOL_TEMPLATE_LETTUCE(TEMPLATE_LETTUCE);
 
   private static final int STOCK_SOCKETS = 8;
   private static final int MOST_SOCKETS_FOR_VIRTUAL_THREADS = 64;
@@ -71,6 +80,7 @@ public enum Contender {
     return switch (this) {
       case JEDIS_POOL, CARPOOL_POOL -> !cluster;
       case JEDIS_POOL_WIDE -> !cluster && socketEach(cell.callers()) > STOCK_SOCKETS;
+      case CARPOOL_METERED -> !cluster && workload.isGetAndSet();
       case REDISSON, GLIDE ->
           workload.isGetAndSet() && (cell.site() == Site.LOCAL || cell.site() == Site.FAR);
       case REDIS_BENCHMARK ->
@@ -93,9 +103,16 @@ public enum Contender {
       case LETTUCE_POOL -> LettuceDrivers.stock(endpoint, false);
       case REDISSON -> new RedissonDriver(endpoint);
       case GLIDE -> new GlideDriver(endpoint, cell.callers().count());
+      case TEMPLATE_JEDIS -> new TemplateDriver(endpoint, "jedis", false);
+      case TEMPLATE_LETTUCE -> new TemplateDriver(endpoint, "lettuce", false);
       case REDIS_BENCHMARK -> throw new IllegalStateException(id() + " is not a Java client");
       case CARPOOL_POOL -> JedisDrivers.carpoolPool(endpoint);
       case CARPOOL_CLIENT -> JedisDrivers.carpoolClient(endpoint);
+      case CARPOOL_METERED -> new MeteredDriver(JedisDrivers.carpoolPool(endpoint));
+      case CARPOOL_LETTUCE -> LettuceDrivers.carpool(endpoint, true);
+      case CARPOOL_LETTUCE_POOL -> LettuceDrivers.carpool(endpoint, false);
+      case CARPOOL_TEMPLATE_JEDIS -> new TemplateDriver(endpoint, "jedis", true);
+      case CARPOOL_TEMPLATE_LETTUCE -> new TemplateDriver(endpoint, "lettuce", true);
     };
   }
 

@@ -48,8 +48,18 @@ public record Goal(Metric metric, double factor, String reference) {
   }
 
   private static List<Goal> speedUps(Contender contender, Cell cell) {
+    if (contender == Contender.CARPOOL_POOL || contender == Contender.CARPOOL_CLIENT) {
+      return throughJedis(cell);
+    }
+    if (cell.site() != Site.LOCAL || cell.callers().count() < 64) {
+      return List.of();
+    }
     return switch (contender) {
-      case CARPOOL_POOL, CARPOOL_CLIENT -> throughJedis(cell);
+      case CARPOOL_LETTUCE -> List.of(faster(2, Contender.LETTUCE.id()));
+      case CARPOOL_TEMPLATE_JEDIS ->
+          List.of(
+              faster(3, Contender.TEMPLATE_JEDIS.id()), faster(3, Contender.TEMPLATE_LETTUCE.id()));
+      case CARPOOL_TEMPLATE_LETTUCE -> List.of(faster(1.8, Contender.TEMPLATE_LETTUCE.id()));
       default -> List.of();
     };
   }

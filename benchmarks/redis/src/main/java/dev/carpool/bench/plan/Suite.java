@@ -17,6 +17,10 @@ public record Suite(String name, List<Cell> cells, List<String> entries) {
   private static final String EVERY_PEER =
       "jedis-pool jedis-pool-wide jedis-client lettuce lettuce-pool redisson glide"
           + " carpool-pool carpool-client";
+  private static final String LETTUCE = "lettuce lettuce-pool carpool-lettuce carpool-lettuce-pool";
+  private static final String SPRING =
+      "template-jedis template-lettuce carpool-template-jedis carpool-template-lettuce";
+  private static final String OTHER_SHAPES = "watch/16 pipeline/4 200@far 64@cluster";
 
   public static final List<Suite> ALL =
       List.of(
@@ -38,7 +42,10 @@ public record Suite(String name, List<Cell> cells, List<String> entries) {
               "get/64 get/1000v pipeline:1000/1",
               "redis-benchmark carpool-pool carpool-client"),
           suite("sentinel", "4@sentinel 64@sentinel 200@sentinel 1000v@sentinel", JEDIS),
-          suite("cluster", "1@cluster 8@cluster 200@cluster 1000v@cluster", JEDIS));
+          suite("cluster", "1@cluster 8@cluster 200@cluster 1000v@cluster", JEDIS),
+          suite("lettuce", "1 8 64 1000v " + OTHER_SHAPES, LETTUCE),
+          suite("spring", "1 8 64 1000v " + OTHER_SHAPES, SPRING),
+          suite("meters", "4 64 1000v", "carpool-pool carpool-metered"));
 
   /** The suites named, then one called "custom" with the cells that were named one by one. */
   public static List<Suite> select(List<String> names) {
