@@ -6,7 +6,9 @@ import dev.carpool.jedis.internal.facade.UrlSettings;
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.redis.RedisUrl;
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import redis.clients.jedis.HostAndPort;
 
 /**
@@ -32,10 +34,46 @@ public final class JedisCarpool {
 
   /** Starts a builder for one server. */
   public static StandaloneBuilder standalone(HostAndPort address) {
+    return new StandaloneBuilder(checked(address), UnaryOperator.identity());
+  }
+
+  /**
+   * Starts a builder for the primary that Sentinels monitor under a name.
+   *
+   * @param sentinels some or all of the Sentinels; the others are learned from these
+   */
+  public static SentinelBuilder sentinel(String primaryName, Set<HostAndPort> sentinels) {
+    if (primaryName.isBlank()) {
+      throw new IllegalArgumentException("The name of the primary must not be blank");
+    }
+    return new SentinelBuilder(primaryName.strip(), checked(sentinels, "Sentinel"));
+  }
+
+  /**
+   * Starts a builder for a cluster.
+   *
+   * @param seeds some of its nodes; they are asked again whenever the known nodes do not answer
+   */
+  public static ClusterBuilder cluster(Set<HostAndPort> seeds) {
+    return new ClusterBuilder(checked(seeds, "cluster node"));
+  }
+
+  private static Set<HostAndPort> checked(Set<HostAndPort> addresses, String kind) {
+    if (addresses.isEmpty()) {
+      throw new IllegalArgumentException("The address of at least one " + kind + " is needed");
+    }
+    return addresses.stream().map(JedisCarpool::checked).collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** Splitting "a:1, b:2" at the commas leaves spaces in the hosts. */
+  private static HostAndPort checked(HostAndPort address) {
     if (address.getPort() < 1 || address.getPort() > 65_535) {
       throw new IllegalArgumentException("The port must be 1 to 65535, not " + address.getPort());
     }
-    return new StandaloneBuilder(address, UnaryOperator.identity());
+    if (address.getHost().isBlank()) {
+      throw new IllegalArgumentException("The host must not be blank");
+    }
+    return new HostAndPort(address.getHost().strip(), address.getPort());
   }
 
   /**

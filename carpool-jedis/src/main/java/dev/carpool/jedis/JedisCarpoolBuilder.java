@@ -3,10 +3,12 @@ package dev.carpool.jedis;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.commons.CommonsCarpool;
+import dev.carpool.jedis.internal.facade.Registry;
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Node;
 import dev.carpool.jedis.internal.wire.ClientSettings;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
@@ -78,15 +80,30 @@ public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
    * the protocol is left open this connects once to negotiate it, and takes RESP2 if that fails.
    */
   static JedisClientConfig negotiate(Node node) {
-    ClientSettings settings = node.fleet().client();
-    if (settings.protocol() == null) {
+    if (node.fleet().client().protocol() == null) {
       try {
         node.engine().addObject();
       } catch (PoolException reportedByTheFirstCommand) {
         // As with Jedis, a client can be built while its server is down.
       }
     }
+    return settled(node.fleet());
+  }
+
+  /** Returns the config to build a client with, once the fleet has had its chance to connect. */
+  static JedisClientConfig settled(Fleet fleet) {
+    ClientSettings settings = fleet.client();
     RedisProtocol protocol = settings.settleProtocol(RedisProtocol.RESP2);
     return DefaultJedisClientConfig.builder().from(settings.config()).protocol(protocol).build();
+  }
+
+  /** Builds a pool or client on a fleet, which is closed if that fails. */
+  static <T> T build(Fleet fleet, Supplier<T> poolOrClient) {
+    try {
+      return Registry.register(poolOrClient.get(), fleet);
+    } catch (RuntimeException | Error failure) {
+      fleet.close();
+      throw failure;
+    }
   }
 }

@@ -2,7 +2,6 @@ package dev.carpool.jedis;
 
 import dev.carpool.jedis.internal.facade.CarpoolJedisPool;
 import dev.carpool.jedis.internal.facade.HandleProvider;
-import dev.carpool.jedis.internal.facade.Registry;
 import dev.carpool.jedis.internal.handle.Route;
 import dev.carpool.jedis.internal.node.Fleet;
 import java.util.function.UnaryOperator;
@@ -29,7 +28,7 @@ public final class StandaloneBuilder extends JedisCarpoolBuilder<StandaloneBuild
   @SuppressWarnings("deprecation") // JedisPool is what this replaces.
   public JedisPool pool() {
     Fleet fleet = poolFleet(complete);
-    return Registry.register(new CarpoolJedisPool(route(fleet)), fleet);
+    return build(fleet, () -> new CarpoolJedisPool(route(fleet)));
   }
 
   /**
@@ -39,18 +38,19 @@ public final class StandaloneBuilder extends JedisCarpoolBuilder<StandaloneBuild
    */
   public RedisClient client() {
     Fleet fleet = clientFleet(complete);
-    Route route = route(fleet);
-    RedisClient client =
-        RedisClient.builder()
-            .hostAndPort(address)
-            .clientConfig(negotiate(route.node()))
-            .connectionProvider(new HandleProvider(route))
-            .build();
-    return Registry.register(client, fleet);
+    return build(fleet, () -> client(route(fleet)));
+  }
+
+  private RedisClient client(Route route) {
+    return RedisClient.builder()
+        .hostAndPort(address)
+        .clientConfig(negotiate(route.node()))
+        .connectionProvider(new HandleProvider(route))
+        .build();
   }
 
   private Route route(Fleet fleet) {
-    return Route.to(fleet.open(address, fleet.config().name()));
+    return Route.to(fleet.open(address));
   }
 
   @Override

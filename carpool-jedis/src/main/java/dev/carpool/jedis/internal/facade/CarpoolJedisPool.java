@@ -80,9 +80,7 @@ public final class CarpoolJedisPool extends JedisPool {
 
   @Override
   public void clear() {
-    if (!isClosed()) {
-      controls.run(Carpool::clear);
-    }
+    controls.clear();
   }
 
   @Override

@@ -2,31 +2,33 @@ package dev.carpool.jedis.internal.facade;
 
 import dev.carpool.jedis.internal.handle.JedisHandle;
 import dev.carpool.jedis.internal.handle.Route;
-import org.apache.commons.pool2.BasePooledObjectFactory;
 import org.apache.commons.pool2.PooledObject;
 import org.apache.commons.pool2.impl.DefaultPooledObject;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisFactory;
 
 /** Lends and takes back {@code Jedis} handles, and is the factory that a Jedis pool must have. */
-public final class JedisLender extends BasePooledObjectFactory<Jedis> {
+@SuppressWarnings("deprecation") // JedisSentinelPool takes no other kind of factory.
+final class JedisLender extends JedisFactory {
   private final Route route;
 
-  public JedisLender(Route route) {
+  JedisLender(Route route) {
+    super(route.node().address(), DefaultJedisClientConfig.builder().build());
     this.route = route;
   }
 
-  @Override
-  public Jedis create() {
+  Jedis create() {
     return JedisHandle.open(route);
   }
 
   @Override
-  public PooledObject<Jedis> wrap(Jedis jedis) {
-    return new DefaultPooledObject<>(jedis);
+  public PooledObject<Jedis> makeObject() {
+    return new DefaultPooledObject<>(create());
   }
 
-  public void takeBack(@Nullable Jedis jedis, boolean broken) {
+  void takeBack(@Nullable Jedis jedis, boolean broken) {
     if (jedis == null) {
       return;
     }

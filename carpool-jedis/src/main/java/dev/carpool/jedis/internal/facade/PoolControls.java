@@ -68,25 +68,25 @@ public final class PoolControls {
     Stored now = Stored.in(shell);
     if (!now.equals(was)) {
       applied = now;
-      PoolConfig current = route.fleet().config();
-      route.fleet().reconfigure(builder -> change(builder, current, was, now));
+      Carpool<?> engine = route.node().engine();
+      engine.reconfigure(changed(engine.config(), was, now));
     }
   }
 
-  private static PoolConfig.Builder change(
-      PoolConfig.Builder builder, PoolConfig current, Stored was, Stored now) {
+  private static PoolConfig changed(PoolConfig current, Stored was, Stored now) {
     // As in Commons Pool, the idle bounds give way to maxTotal; and one left at it follows it.
     int limit = now.maxTotal() < 0 ? Integer.MAX_VALUE : now.maxTotal();
     boolean follows = now.maxIdle() == was.maxIdle() && current.maxIdle() == current.maxTotal();
     int maxIdle = follows || now.maxIdle() < 0 ? now.maxTotal() : Math.min(now.maxIdle(), limit);
-    return builder
+    return current.toBuilder()
         .maxTotal(now.maxTotal())
         .maxIdle(maxIdle)
         .minIdle(Math.max(0, Math.min(now.minIdle(), limit)))
         .maxWait(now.maxWait().isNegative() ? PoolConfig.defaults().maxWait() : now.maxWait())
         .blockWhenExhausted(now.blockWhenExhausted())
         .testOnBorrow(now.testOnBorrow())
-        .testOnReturn(now.testOnReturn());
+        .testOnReturn(now.testOnReturn())
+        .build();
   }
 
   public int active() {
@@ -99,6 +99,13 @@ public final class PoolControls {
 
   public int waiters() {
     return route.node().waiters();
+  }
+
+  /** Closing the shell calls this too, which must not touch an engine that may live on. */
+  public void clear() {
+    if (!shell.isClosed()) {
+      run(Carpool::clear);
+    }
   }
 
   /** Runs an operation on the engine, and reports its failure in Jedis's terms. */

@@ -87,6 +87,11 @@ public final class Handle extends Connection {
   /** A whole call: it has one deadline, and its failure leaves a handle without state usable. */
   @Override
   public <T> T executeCommand(CommandObject<T> command) {
+    return executeCommand(command, Nanos.now());
+  }
+
+  /** As {@link #executeCommand(CommandObject)}, for a call that began on another handle. */
+  public <T> T executeCommand(CommandObject<T> command, long start) {
     Thread current = Thread.currentThread();
     // A hook of Jedis's calls this again from within.
     if (current.equals(caller)) {
@@ -97,7 +102,7 @@ public final class Handle extends Connection {
     }
     boolean hadNothingToLose = !broken && router.isEmpty();
     try {
-      callStart = Nanos.now();
+      callStart = start;
       return super.executeCommand(command);
     } catch (RuntimeException failure) {
       if (hadNothingToLose && router.isEmpty()) {

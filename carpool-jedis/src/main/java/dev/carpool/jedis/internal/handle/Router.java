@@ -1,6 +1,7 @@
 package dev.carpool.jedis.internal.handle;
 
 import dev.carpool.jedis.CommandNotSentException;
+import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.node.Leaks;
 import dev.carpool.jedis.internal.node.Node;
 import dev.carpool.jedis.internal.node.Pin;
@@ -11,6 +12,7 @@ import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisRedirectionException;
 import redis.clients.jedis.util.SafeEncoder;
 
 /**
@@ -24,7 +26,10 @@ final class Router {
   private final boolean batching;
   private final Leaks.@Nullable Ticket ticket;
   private final WaitFence fence = new WaitFence();
+  private final Writes writes = new Writes();
   private @Nullable Command held;
+  // The subscription that took the pin, until it is answered.
+  private @Nullable Command subscription;
   // Volatile, since closing or disconnecting from another thread is how a blocked call is ended.
   private volatile @Nullable Pin pin;
   private volatile boolean closed;
@@ -59,6 +64,10 @@ final class Router {
   void flush(Timeouts timeouts, long start) {
     Pin pinned = pin;
     if (pinned != null) {
+      if (writes.unflushed() != null) {
+        stayOn(pinned, null, start);
+        writes.onFlushed();
+      }
       pinned.flush(timeouts, start);
     }
   }
@@ -83,6 +92,16 @@ final class Router {
       throw new JedisConnectionException("No reply is due on this connection");
     }
     Object reply = fence.read(pinned, timeouts, start);
+    Command write = writes.onReply(pinned.nextReply());
+    if (write != null) {
+      route.confirm(pinned.node(), write, start);
+    }
+    Node target = redirect(reply);
+    Command opener = subscription;
+    subscription = null;
+    if (target != null && opener != null) {
+      return resubscribe(opener, target, timeouts, start);
+    }
     if (batching && pinned.isSpent()) {
       unpin(true);
     }
@@ -96,7 +115,33 @@ final class Router {
     }
     Node node = route.admit(command, start);
     fence.onShared(command, node);
-    return node.share(command, start);
+    Object reply;
+    try {
+      reply = node.share(command, start);
+    } catch (CommandNotSentException refusal) {
+      if (route.node().equals(node)) {
+        throw refusal;
+      }
+      return share(command, start);
+    }
+    if (command.trait() != CommandTrait.READ) {
+      route.confirm(node, command, start);
+    }
+    redirect(reply);
+    return reply;
+  }
+
+  private @Nullable Node redirect(@Nullable Object reply) {
+    return reply instanceof JedisRedirectionException moved ? route.redirect(moved) : null;
+  }
+
+  /** Jedis picks the node for a shard channel from the slot map, and follows no redirect. */
+  private @Nullable Object resubscribe(
+      Command command, Node target, Timeouts timeouts, long start) {
+    unpin(false);
+    pin(target, command).send(command, timeouts, start);
+    flush(timeouts, start);
+    return read(false, timeouts, start);
   }
 
   private void sendHeld(Timeouts timeouts, long start) {
@@ -108,13 +153,54 @@ final class Router {
   }
 
   private void sendPinned(Command command, Timeouts timeouts, long start) {
-    Node node = route.admit(command, start);
     Pin pinned = pin;
-    fence.send(command, pinned != null ? pinned : pin(node, command), timeouts, start);
+    if (pinned == null || pinned.isSpent()) {
+      pinned = begin(command, start);
+    } else {
+      stayOn(pinned, command, start);
+    }
+    fence.send(command, pinned, timeouts, start);
+    writes.onSent(command, pinned.nextCommand());
   }
 
+  /** Returns the pin for a command that depends on no earlier one. */
+  private Pin begin(Command command, long start) {
+    Node node = route.admit(command, start);
+    Pin pinned = pin;
+    if (pinned == null || !pinned.node().equals(node)) {
+      unpin(false);
+      pinned = pin(node, command);
+    }
+    subscription = command.trait() == CommandTrait.SUBSCRIPTION ? command : null;
+    return pinned;
+  }
+
+  /** Any send may push out the buffer, so the writes in that are admitted again along with it. */
+  private void stayOn(Pin pinned, @Nullable Command next, long start) {
+    Command write = next != null && writes.counts(next) ? next : writes.unflushed();
+    if (route.continues(pinned.node(), write, start)) {
+      return;
+    }
+    String why =
+        "the primary changed from %s to %s, and this handle had a transaction, pipeline or other state on the old one"
+            .formatted(pinned.node().address(), route.node().address());
+    Command unanswered = writes.unanswered();
+    throw unanswered == null
+        ? new CommandNotSentException(next + " was not sent: " + why, null)
+        : new OutcomeUnknownException(unanswered + " has no reply, outcome unknown: " + why, null);
+  }
+
+  /** Takes a socket of the node, or of the one that replaces it meanwhile. */
   Pin pin(Node node, Object purpose) {
-    Pin pinned = node.pin(this, purpose);
+    Pin pinned;
+    try {
+      pinned = node.pin(this, purpose);
+    } catch (CommandNotSentException refusal) {
+      if (!node.isClosed() || route.node().equals(node)) {
+        throw refusal;
+      }
+      return pin(route.node(), purpose);
+    }
     pin = pinned;
     if (closed) {
       unpin(true);
@@ -142,6 +228,7 @@ final class Router {
       return;
     }
     pin = null;
+    writes.clear();
     fence.onUnpinned();
     if (ticket != null) {
       ticket.setPin(null);

@@ -3,24 +3,33 @@ package dev.carpool.jedis.internal.node;
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.jedis.CommandNotSentException;
+import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.ClientSettings;
+import dev.carpool.jedis.internal.wire.Wire;
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.UnaryOperator;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.authentication.AuthXManager;
 
 /** The nodes behind one pool or client, with the settings and the threads that they share. */
 public final class Fleet implements AutoCloseable {
+  private final PoolConfig config;
   private final ClientSettings client;
   private final boolean batching;
   private final Crew crew;
   private final List<Node> nodes = new CopyOnWriteArrayList<>();
 
-  // Orders open, reconfigure and close, so that no node misses a change.
+  private final Set<Scout> scouts = ConcurrentHashMap.newKeySet();
+  private final List<Runnable> closers = new CopyOnWriteArrayList<>();
+
+  // Orders opening and closing, so that nothing is left open.
   private final ReentrantLock lock = new ReentrantLock();
-  private volatile PoolConfig config;
   private volatile boolean closed;
 
   public Fleet(PoolConfig config, ClientSettings client, boolean batching) {
@@ -34,16 +43,41 @@ public final class Fleet implements AutoCloseable {
     this.crew = new Crew(config.name());
   }
 
-  /** Starts the pool for one server. It connects only when asked to, or to fill minIdle. */
-  public Node open(HostAndPort address, String name) {
+  /** Starts the pool for the only server. It connects only when asked to, or to fill minIdle. */
+  public Node open(HostAndPort address) {
+    return add(nodes, () -> new Node(this, address, config, plain -> {}));
+  }
+
+  /**
+   * Starts the pool for one of several servers, with the address in its name.
+   *
+   * @param greeting runs on each new socket, and refuses it by throwing
+   */
+  public Node openOneOfMany(HostAndPort address, PoolConfig settings, Consumer<Wire> greeting) {
+    PoolConfig named = settings.toBuilder().name(config.name() + "-" + address).build();
+    return add(nodes, () -> new Node(this, address, named, greeting));
+  }
+
+  /** Returns a scout, which closes with the fleet if not before. */
+  public Scout scout(HostAndPort address) {
+    return add(scouts, () -> new Scout(this, address));
+  }
+
+  /** Returns how long a scout's first question may take, the look-up of the name included. */
+  public long scoutingTime() {
+    long connect = Nanos.ofTimeout(client.config().getConnectionTimeoutMillis());
+    return Nanos.plus(connect, client.socketTimeout());
+  }
+
+  private <T> T add(Collection<T> open, Supplier<T> opener) {
     lock.lock();
     try {
       if (closed) {
         throw new CommandNotSentException("Nothing was sent: the pool is closed", null);
       }
-      Node node = new Node(this, address, config.toBuilder().name(name).build());
-      nodes.add(node);
-      return node;
+      T opened = opener.get();
+      open.add(opened);
+      return opened;
     } finally {
       lock.unlock();
     }
@@ -53,23 +87,20 @@ public final class Fleet implements AutoCloseable {
     nodes.remove(node);
   }
 
-  /** Changes the settings of every node, and of those that open later. */
-  public void reconfigure(UnaryOperator<PoolConfig.Builder> change) {
-    lock.lock();
-    try {
-      config = change.apply(config.toBuilder()).build();
-      for (Carpool<?> engine : engines()) {
-        engine.reconfigure(change.apply(engine.config().toBuilder()).build());
-      }
-    } finally {
-      lock.unlock();
-    }
+  void forget(Scout scout) {
+    scouts.remove(scout);
+  }
+
+  /** Has something closed along with the fleet, after its nodes. */
+  public void onClose(Runnable closer) {
+    closers.add(closer);
   }
 
   public List<Carpool<?>> engines() {
     return nodes.stream().<Carpool<?>>map(Node::engine).toList();
   }
 
+  /** Returns the settings that it was built with. Live changes are made to an engine. */
   public PoolConfig config() {
     return config;
   }
@@ -102,7 +133,9 @@ public final class Fleet implements AutoCloseable {
     } finally {
       lock.unlock();
     }
+    scouts.forEach(Scout::close);
     nodes.forEach(Node::close);
+    closers.forEach(Runnable::run);
     crew.close();
     AuthXManager tokens = client.tokens();
     if (tokens != null) {

@@ -115,7 +115,7 @@ final class Health {
         && "replica".equals(BuilderFactory.ENCODED_OBJECT_MAP.build(hello).get("role"));
   }
 
-  private void retireAll() {
+  void retireAll() {
     epoch.incrementAndGet();
     engines.forEach(Carpool::retireAll);
   }

@@ -16,6 +16,7 @@ import dev.carpool.redis.CommandTrait;
 import java.net.SocketTimeoutException;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisConnectionException;
@@ -40,12 +41,12 @@ public final class Node implements AutoCloseable {
   final Traffic traffic = new Traffic();
   private volatile boolean closed;
 
-  Node(Fleet fleet, HostAndPort address, PoolConfig config) {
+  Node(Fleet fleet, HostAndPort address, PoolConfig config, Consumer<Wire> greeting) {
     this.fleet = fleet;
     this.address = address;
     Crew crew = fleet.crew();
     Watchdog watchdog = crew.watchdog();
-    dialer = new Dialer(address, fleet.client(), watchdog);
+    dialer = new Dialer(address, fleet.client(), watchdog, greeting);
     health = new Health(dialer, crew);
     long socketTimeout = fleet.client().socketTimeout();
     WireLifecycle lifecycle = new WireLifecycle(dialer, health, socketTimeout);
@@ -157,6 +158,16 @@ public final class Node implements AutoCloseable {
   /** Returns a number that changes whenever the address may have come to mean another server. */
   public int epoch() {
     return health.epoch();
+  }
+
+  /** Returns how long a command may wait before it is sent. */
+  public long patience() {
+    return sockets.patience();
+  }
+
+  /** Has every socket replaced before its next use. */
+  public void retireSockets() {
+    health.retireAll();
   }
 
   public Leaks leaks() {

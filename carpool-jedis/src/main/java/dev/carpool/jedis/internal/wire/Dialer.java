@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLSocket;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
@@ -33,9 +34,13 @@ public final class Dialer implements AutoCloseable {
   private final ClientSettings settings;
   private final Watchdog watchdog;
   private final Set<GuardedSocket> sockets = ConcurrentHashMap.newKeySet();
+  private final Consumer<Wire> greeting;
   private volatile boolean closed;
 
-  public Dialer(HostAndPort address, ClientSettings settings, Watchdog watchdog) {
+  /** The greeting runs on each new wire after the handshake, and refuses it by throwing. */
+  public Dialer(
+      HostAndPort address, ClientSettings settings, Watchdog watchdog, Consumer<Wire> greeting) {
+    this.greeting = greeting;
     this.address = address;
     this.settings = settings;
     this.watchdog = watchdog;
@@ -66,7 +71,9 @@ public final class Dialer implements AutoCloseable {
       if (settings.settleProtocol(handshake.getRedisProtocol()) != handshake.getRedisProtocol()) {
         throw new JedisConnectionException("The protocol was settled during the handshake");
       }
-      return new Wire(socket, stream, handshake, () -> sockets.remove(socket));
+      Wire wire = new Wire(socket, stream, handshake, () -> sockets.remove(socket));
+      greeting.accept(wire);
+      return wire;
     } catch (Throwable failure) {
       discard(socket);
       throw failure;

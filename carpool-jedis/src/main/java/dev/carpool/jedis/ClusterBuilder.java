@@ -1,0 +1,74 @@
+package dev.carpool.jedis;
+
+import dev.carpool.jedis.internal.cluster.ClusterExecutor;
+import dev.carpool.jedis.internal.cluster.ClusterProvider;
+import dev.carpool.jedis.internal.node.Fleet;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.exceptions.JedisClusterOperationException;
+
+/** Builds a client for a cluster, with a pool for each node. */
+public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
+  private final Set<HostAndPort> seeds;
+  private int maxRedirects = 5;
+  private Duration refreshPeriod = Duration.ofSeconds(30);
+
+  ClusterBuilder(Set<HostAndPort> seeds) {
+    this.seeds = seeds;
+  }
+
+  /**
+   * Sets how many MOVED and ASK replies in a row a command follows. Default: 5. Other retries are
+   * bounded by {@code maxWait}, not by a count.
+   */
+  public ClusterBuilder maxRedirects(int maxRedirects) {
+    if (maxRedirects < 0) {
+      throw new IllegalArgumentException("maxRedirects must not be negative: " + maxRedirects);
+    }
+    this.maxRedirects = maxRedirects;
+    return this;
+  }
+
+  /**
+   * Sets how often the slot map is read when no redirect or failure calls for it, which is how
+   * replicas that join or leave are noticed. Default: 30 seconds.
+   */
+  public ClusterBuilder topologyRefreshPeriod(Duration period) {
+    if (period.isNegative() || period.isZero()) {
+      throw new IllegalArgumentException("topologyRefreshPeriod must be positive: " + period);
+    }
+    this.refreshPeriod = period;
+    return this;
+  }
+
+  /**
+   * Reads the slot map from a seed, and returns a {@code RedisClusterClient}.
+   *
+   * @throws JedisClusterOperationException if no seed is a reachable node of a working cluster
+   * @throws IllegalArgumentException if the settings contradict each other
+   */
+  public RedisClusterClient client() {
+    Fleet fleet = clientFleet(UnaryOperator.identity());
+    return build(fleet, () -> client(fleet));
+  }
+
+  private RedisClusterClient client(Fleet fleet) {
+    long period = TimeUnit.NANOSECONDS.convert(refreshPeriod);
+    ClusterProvider provider = ClusterProvider.open(fleet, seeds, maxRedirects, period);
+    return RedisClusterClient.builder()
+        .nodes(seeds)
+        .clientConfig(settled(fleet))
+        .connectionProvider(provider)
+        .commandExecutor(new ClusterExecutor(provider))
+        .build();
+  }
+
+  @Override
+  ClusterBuilder self() {
+    return this;
+  }
+}

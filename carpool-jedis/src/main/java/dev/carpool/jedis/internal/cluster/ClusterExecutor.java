@@ -1,0 +1,131 @@
+package dev.carpool.jedis.internal.cluster;
+
+import dev.carpool.jedis.CommandNotSentException;
+import dev.carpool.jedis.internal.handle.Handle;
+import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.redis.CommandTrait;
+import java.time.Duration;
+import redis.clients.jedis.CommandObject;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.StaticCommandFlagsRegistry;
+import redis.clients.jedis.exceptions.JedisClusterOperationException;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisException;
+import redis.clients.jedis.exceptions.JedisRedirectionException;
+import redis.clients.jedis.executors.ClusterCommandExecutor;
+
+/**
+ * Jedis's executor, kept for its broadcasts and multi-key commands. Its retry loop would repeat a
+ * write whose reply was lost, so it is shown no connection failure except "not sent".
+ */
+public final class ClusterExecutor extends ClusterCommandExecutor {
+  // These bound Jedis's loop, which is left only the commands without keys. It moves them on to
+  // another node if one refuses the connection, but not after a long wait for one.
+  private static final int KEYLESS_ATTEMPTS = 5;
+  private static final Duration KEYLESS_RETRY_TIME = Duration.ofSeconds(1);
+
+  private final ClusterProvider cluster;
+  private final Topology topology;
+
+  public ClusterExecutor(ClusterProvider cluster) {
+    super(cluster, KEYLESS_ATTEMPTS, KEYLESS_RETRY_TIME, StaticCommandFlagsRegistry.registry());
+    this.cluster = cluster;
+    this.topology = cluster.topology();
+  }
+
+  @Override
+  protected <T> T execute(Connection connection, CommandObject<T> command) {
+    if (connection instanceof Handle) {
+      return onGivenNode(connection, command);
+    }
+    int slot = Topology.slotOf(command.getArguments());
+    Member owner = topology.owner(slot);
+    Member first = cluster.meansReplica(connection) ? owner.replica() : owner;
+    long start = Nanos.now();
+    try {
+      return attempt(first, command, start);
+    } catch (JedisException failure) {
+      return persist(
+          new Course(topology, slot, cluster.maxRedirects()), first, command, start, failure);
+    }
+  }
+
+  private <T> T onGivenNode(Connection handle, CommandObject<T> command) {
+    try {
+      return handle.executeCommand(command);
+    } catch (JedisConnectionException failure) {
+      topology.markStale();
+      throw failure instanceof CommandNotSentException
+          ? failure
+          : new JedisClusterOperationException(
+              failure.getMessage(), failure, handle.getHostAndPort());
+    }
+  }
+
+  private static <T> T attempt(Member member, CommandObject<T> command, long start) {
+    member.pool().applySetters();
+    try (Handle handle = Handle.open(member)) {
+      return handle.executeCommand(command, start);
+    }
+  }
+
+  private <T> T persist(
+      Course course,
+      Member first,
+      CommandObject<T> command,
+      long callStart,
+      JedisException refusal) {
+    Member member = first;
+    JedisException failure = refusal;
+    long start = callStart;
+    int pauses = 0;
+    while (true) {
+      // A command that was blocked when its slot moved has not spent that time waiting its turn.
+      if (failure instanceof JedisRedirectionException && isBlocking(command)) {
+        start = Nanos.now();
+      }
+      Course.Retry retry = course.after(member, failure);
+      long deadline = Nanos.plus(start, member.node().patience());
+      if (retry == Course.Retry.NEVER
+          || (retry == Course.Retry.AFTER_PAUSE && !Course.pause(pauses++, deadline))) {
+        throw finalFailure(member, failure);
+      }
+      member = course.target();
+      try {
+        return attempt(member, course.isAsking() ? asking(command) : command, start);
+      } catch (JedisException again) {
+        failure = again;
+      }
+    }
+  }
+
+  private static boolean isBlocking(CommandObject<?> command) {
+    return new Command(command.getArguments()).trait() == CommandTrait.BLOCKING;
+  }
+
+  private static <T> CommandObject<T> asking(CommandObject<T> command) {
+    return command.withPreProcessHook(handle -> handle.executeCommand(Protocol.Command.ASKING));
+  }
+
+  /**
+   * As in Jedis, an error reply is thrown as it is, and anything else is the cause of this type.
+   */
+  private JedisException finalFailure(Member member, JedisException failure) {
+    if (failure instanceof JedisRedirectionException) {
+      return new JedisClusterOperationException(
+          "The command did not run: it was still redirected (%s) at the end of maxRedirects (%d) or maxWait"
+              .formatted(failure.getMessage(), cluster.maxRedirects()),
+          failure,
+          member.address());
+    }
+    return failure instanceof JedisConnectionException
+        ? new JedisClusterOperationException(failure.getMessage(), failure, member.address())
+        : failure;
+  }
+
+  /** Jedis waits for a new slot map after this, which is pause enough. */
+  @Override
+  protected void sleep(long millis) {}
+}

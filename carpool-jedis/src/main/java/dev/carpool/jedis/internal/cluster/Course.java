@@ -1,0 +1,103 @@
+package dev.carpool.jedis.internal.cluster;
+
+import dev.carpool.PoolException;
+import dev.carpool.jedis.CommandNotSentException;
+import dev.carpool.jedis.internal.time.Nanos;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.exceptions.JedisAskDataException;
+import redis.clients.jedis.exceptions.JedisClusterException;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisException;
+import redis.clients.jedis.exceptions.JedisRedirectionException;
+
+/**
+ * One command's way through the cluster after a first attempt has failed. It is tried again only if
+ * it is certain not to have run: a node refused it, or it was never sent.
+ */
+final class Course {
+  /** When to try again. */
+  enum Retry {
+    NOW,
+    AFTER_PAUSE,
+    NEVER
+  }
+
+  // MOVED and then ASK is the longest way while the nodes agree. Beyond it they need time to.
+  private static final int QUICK_REDIRECTS = 2;
+  private static final long FIRST_PAUSE = Nanos.ofMillis(4);
+  private static final long LONGEST_PAUSE = Nanos.ofMillis(100);
+
+  private final Topology topology;
+  private final int slot;
+  private final int maxRedirects;
+  private @Nullable Member redirectedTo;
+  private boolean asking;
+  private int redirectsInARow;
+
+  Course(Topology topology, int slot, int maxRedirects) {
+    this.topology = topology;
+    this.slot = slot;
+    this.maxRedirects = maxRedirects;
+  }
+
+  /** Returns where the next attempt goes. */
+  Member target() {
+    return redirectedTo != null ? redirectedTo : topology.owner(slot);
+  }
+
+  /** Tells whether the next attempt must follow ASKING. */
+  boolean isAsking() {
+    return asking;
+  }
+
+  Retry after(Member from, JedisException failure) {
+    asking = failure instanceof JedisAskDataException;
+    if (failure instanceof JedisRedirectionException redirect) {
+      redirectedTo = topology.follow(from, redirect);
+      redirectsInARow++;
+      return redirectsInARow > maxRedirects
+          ? Retry.NEVER
+          : redirectsInARow > QUICK_REDIRECTS ? Retry.AFTER_PAUSE : Retry.NOW;
+    }
+    redirectedTo = null;
+    redirectsInARow = 0;
+    if (failure instanceof JedisConnectionException || failure instanceof JedisClusterException) {
+      topology.markStale();
+    }
+    return mayPass(from, failure) && !topology.fleet().isClosed() ? Retry.AFTER_PAUSE : Retry.NEVER;
+  }
+
+  private static boolean mayPass(Member from, JedisException failure) {
+    if (failure instanceof CommandNotSentException) {
+      // A caller who asked not to wait for a socket is not made to.
+      return !(failure.getCause() instanceof PoolException cause
+          && cause.reason() == PoolException.Reason.EXHAUSTED);
+    }
+    String reply = String.valueOf(failure.getMessage());
+    // In the server's own words, since a script may have written before it answers "TRYAGAIN".
+    return reply.startsWith("TRYAGAIN Multiple keys request")
+        || reply.startsWith("CLUSTERDOWN The cluster is down")
+        || reply.startsWith("CLUSTERDOWN Hash slot not served")
+        || (!from.isPrimary() && (reply.startsWith("LOADING ") || reply.startsWith("MASTERDOWN ")));
+  }
+
+  /**
+   * Pauses before a retry, longer each time.
+   *
+   * @return false if the deadline leaves no time for one, or the thread is interrupted
+   */
+  static boolean pause(int earlierPauses, long deadline) {
+    long longest = Math.min(LONGEST_PAUSE, FIRST_PAUSE << Math.min(earlierPauses, Byte.SIZE));
+    long end = Nanos.now() + ThreadLocalRandom.current().nextLong(longest / 2, longest);
+    while (end < deadline && !Thread.currentThread().isInterrupted()) {
+      long left = end - Nanos.now();
+      if (left <= 0) {
+        return true;
+      }
+      LockSupport.parkNanos(left);
+    }
+    return false;
+  }
+}

@@ -1,0 +1,70 @@
+package dev.carpool.jedis.internal.cluster;
+
+import dev.carpool.jedis.internal.wire.Command;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.JedisSocketFactory;
+
+/**
+ * The one connection of a {@code ClusterPipeline}. It has no socket: it collects commands, and runs
+ * them as a {@link Volley} when their replies are asked for or enough have gathered.
+ */
+final class PipelineConnection extends Connection {
+  // Commands are kept until they are answered, since a node may turn them away.
+  private static final long MOST_BYTES = 4 << 20;
+  private static final int MOST_COMMANDS = 16_384;
+  private static final JedisSocketFactory NO_SOCKET =
+      () -> {
+        throw new UnsupportedOperationException("A cluster pipeline has no socket of its own");
+      };
+
+  private final Topology topology;
+  private final int maxRedirects;
+  private final Semaphore helpers;
+  private List<Command> commands = new ArrayList<>();
+  private long bytes;
+  private List<@Nullable Object> replies = new ArrayList<>();
+
+  PipelineConnection(Topology topology, int maxRedirects, Semaphore helpers) {
+    super(NO_SOCKET);
+    this.topology = topology;
+    this.maxRedirects = maxRedirects;
+    this.helpers = helpers;
+  }
+
+  @Override
+  public void sendCommand(CommandArguments arguments) {
+    Command command = new Command(arguments);
+    commands.add(command);
+    bytes += command.bytes();
+    if (bytes >= MOST_BYTES || commands.size() >= MOST_COMMANDS) {
+      run();
+    }
+  }
+
+  /** Returns a reply or an error for each command since the last call, which is Jedis's count. */
+  @Override
+  public List<@Nullable Object> getMany(int count) {
+    run();
+    List<@Nullable Object> all = replies;
+    replies = new ArrayList<>();
+    return all;
+  }
+
+  private void run() {
+    // Taken first: whatever is thrown, no command is sent a second time.
+    List<Command> taken = commands;
+    commands = new ArrayList<>();
+    bytes = 0;
+    Volley volley = new Volley(topology, maxRedirects, helpers, taken);
+    try {
+      volley.run();
+    } finally {
+      replies.addAll(volley.replies());
+    }
+  }
+}
