@@ -126,7 +126,7 @@ final class Topology {
         member.address(),
         (key, known) -> known.equals(member) && known.lastNamed() <= unnamedSince ? null : known);
     if (!member.equals(members.get(member.address()))) {
-      member.node().close();
+      member.node().retire();
     }
   }
 

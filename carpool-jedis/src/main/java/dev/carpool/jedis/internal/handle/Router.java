@@ -25,7 +25,7 @@ final class Router {
   private final Route route;
   private final boolean batching;
   private final Leaks.@Nullable Ticket ticket;
-  private final WaitFence fence = new WaitFence();
+  private final WaitFence fence;
   private final Writes writes = new Writes();
   private @Nullable Command held;
   // The subscription that took the pin, until it is answered.
@@ -36,6 +36,7 @@ final class Router {
 
   Router(Route route, Leaks.@Nullable Ticket ticket) {
     this.route = route;
+    this.fence = new WaitFence(route);
     this.batching = route.fleet().batching();
     this.ticket = ticket;
   }
@@ -64,7 +65,7 @@ final class Router {
   void flush(Timeouts timeouts, long start) {
     Pin pinned = pin;
     if (pinned != null) {
-      if (writes.unflushed() != null) {
+      if (writes.unflushed() != null || writes.isQueueing()) {
         stayOn(pinned, null, start);
         writes.onFlushed();
       }
@@ -186,7 +187,8 @@ final class Router {
             .formatted(pinned.node().address(), route.node().address());
     Command unanswered = writes.unanswered();
     throw unanswered == null
-        ? new CommandNotSentException(next + " was not sent: " + why, null)
+        ? new CommandNotSentException(
+            (next != null ? next : "The transaction") + " was not sent: " + why, null)
         : new OutcomeUnknownException(unanswered + " has no reply, outcome unknown: " + why, null);
   }
 

@@ -25,6 +25,7 @@ import redis.clients.jedis.util.SafeEncoder;
 final class WaitFence {
   private static final String SUFFIX = "carpool-fence";
 
+  private final Route route;
   private @Nullable Command lastWrite;
   // Where the first write since the last WAIT went.
   private @Nullable Node writtenTo;
@@ -34,6 +35,10 @@ final class WaitFence {
   private boolean multiSent;
   // The numbers of the fences whose replies are still to be skipped.
   private @Nullable Queue<Long> fences;
+
+  WaitFence(Route route) {
+    this.route = route;
+  }
 
   void onShared(Command command, Node node) {
     wroteElsewhere |= noteWrite(command, node);
@@ -107,7 +112,7 @@ final class WaitFence {
       throw new CommandNotSentException(
           wait + " was not sent: the server that took this handle's writes may be gone", null);
     }
-    byte[] key = fenceKey(wait);
+    byte[] key = route.ownKey(fenceKey(wait));
     if (multiSent) {
       return zeros(wait, key);
     }

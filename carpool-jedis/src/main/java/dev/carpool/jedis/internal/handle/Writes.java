@@ -30,6 +30,10 @@ final class Writes {
     }
   }
 
+  boolean isQueueing() {
+    return queueing;
+  }
+
   void onFlushed() {
     flushed = true;
   }

@@ -198,10 +198,19 @@ public final class Node implements AutoCloseable {
   /** Refuses what is not yet sent, gives the rest a moment, and closes all sockets, pinned too. */
   @Override
   public void close() {
+    close(false);
+  }
+
+  /** As {@link #close}, for a server that others replace: pinned sockets get that moment too. */
+  public void retire() {
+    close(true);
+  }
+
+  private void close(boolean drainPins) {
     closed = true;
     batcher.close(new JedisConnectionException("the pool is closed"));
     long deadline = Nanos.now() + DRAIN;
-    while (batcher.isBusy() && Nanos.now() < deadline) {
+    while ((batcher.isBusy() || (drainPins && sockets.pinned() > 0)) && Nanos.now() < deadline) {
       LockSupport.parkNanos(Nanos.ofMillis(1));
     }
     dialer.close();

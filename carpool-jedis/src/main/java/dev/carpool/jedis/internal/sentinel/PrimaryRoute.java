@@ -167,7 +167,7 @@ final class PrimaryRoute implements Route {
     address.updateHostAndPort(primary);
     resumeOn(next);
     // What waits in its line is refused, and the routers send it to the new one.
-    old.close();
+    old.retire();
   }
 
   /** Ends the hold, if there is one. */
