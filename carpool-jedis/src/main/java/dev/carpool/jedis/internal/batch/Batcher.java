@@ -70,7 +70,7 @@ public final class Batcher implements Watchdog.Watched {
     int crowd = callers.incrementAndGet();
     try {
       boolean direct = crowd <= pace.directCallers(transport.width()) && closedBy == null;
-      Trip trip = direct ? transport.tryTake() : null;
+      Trip trip = direct ? transport.tryTake(crowd == 1) : null;
       if (trip != null) {
         trip.carry(List.of(ride));
       } else {

@@ -48,6 +48,14 @@ public final class Pace {
     return roundTrip < NEAR && !VirtualThreads.isCurrent() ? YIELDS : 0;
   }
 
+  /**
+   * Returns how long a lone caller should watch its socket before it blocks. For a virtual thread,
+   * blocking wakes two other threads, which costs more CPU time than a near server's reply takes.
+   */
+  public long pollTime() {
+    return roundTrip < 2 * TRIP_COST && VirtualThreads.isCurrent() ? 2 * TRIP_COST : 0;
+  }
+
   /** Returns the share of a batch that a command takes; a batch leaves once these reach 1. */
   double load(long commandBytes) {
     return (double) (commandBytes + replyBytes) / BATCH_BYTES;

@@ -11,8 +11,8 @@ public interface Transport {
     void carry(List<Ride> batch);
   }
 
-  /** Returns a socket that is free right now. */
-  @Nullable Trip tryTake();
+  /** Returns a socket that is free right now, for a caller that may be the only one. */
+  @Nullable Trip tryTake(boolean alone);
 
   /**
    * Waits for a socket, and returns null if none came in a while. One thread calls this at a time.

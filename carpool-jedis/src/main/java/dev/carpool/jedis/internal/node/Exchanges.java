@@ -27,13 +27,13 @@ final class Exchanges implements Transport {
   }
 
   @Override
-  public @Nullable Trip tryTake() {
-    return trip(sockets.tryShare());
+  public @Nullable Trip tryTake(boolean alone) {
+    return trip(sockets.tryShare(), alone ? pace.pollTime() : 0);
   }
 
   @Override
   public @Nullable Trip take() {
-    return trip(sockets.share());
+    return trip(sockets.share(), 0);
   }
 
   @Override
@@ -46,15 +46,15 @@ final class Exchanges implements Transport {
     return sockets.patience();
   }
 
-  private @Nullable Trip trip(@Nullable Lease<Wire> lease) {
+  private @Nullable Trip trip(@Nullable Lease<Wire> lease, long pollTime) {
     if (lease == null) {
       return null;
     }
     Wire wire = lease.get();
-    return batch -> carry(lease, wire, batch);
+    return batch -> carry(lease, wire, batch, pollTime);
   }
 
-  private void carry(Lease<Wire> lease, Wire wire, List<Ride> batch) {
+  private void carry(Lease<Wire> lease, Wire wire, List<Ride> batch, long pollTime) {
     if (batch.isEmpty()) {
       lease.close();
       return;
@@ -66,6 +66,9 @@ final class Exchanges implements Transport {
       long bytesBefore = wire.bytesRead();
       long departure = Nanos.now();
       send(wire, batch);
+      if (pollTime > 0) {
+        wire.pollUntil(departure + pollTime);
+      }
       Object reply = wire.read();
       long roundTrip = Nanos.now() - departure;
       while (settled < last) {

@@ -2,6 +2,7 @@ package dev.carpool.jedis.internal.wire;
 
 import dev.carpool.jedis.internal.time.Nanos;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,14 @@ public final class Wire implements AutoCloseable {
       out.flush();
     } catch (IOException failure) {
       throw new JedisConnectionException(failure);
+    }
+  }
+
+  /** Spins until bytes have arrived, or until the instant. */
+  public void pollUntil(long instant) throws IOException {
+    InputStream arrived = socket.tcp.getInputStream();
+    while (arrived.available() == 0 && Nanos.now() < instant) {
+      Thread.onSpinWait();
     }
   }
 
