@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.carpool.jedis.internal.facade.UrlSettings;
 import dev.carpool.launcher.ReservedPort;
+import dev.carpool.redis.RedisUrl;
 import dev.carpool.testing.RedisServer;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -38,6 +40,13 @@ class BadInputTest {
       assertThat(jedis.getConnection().getSoTimeout()).isEqualTo(9000);
       assertThat(jedis + " " + pool).doesNotContain("s3cret");
     }
+  }
+
+  @Test
+  void aUrlsLibraryIsReportedAsJedisReportsOne() {
+    RedisUrl url = RedisUrl.parse(server.url() + "?libraryName=shop&libraryVersion=2.1");
+    var merged = UrlSettings.merge(url, patient().build());
+    assertThat(merged.getClientSetInfoConfig().getDriverInfo()).hasToString("jedis(shop_v2.1)");
   }
 
   @Test

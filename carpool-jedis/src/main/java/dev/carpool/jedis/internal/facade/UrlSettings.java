@@ -40,14 +40,25 @@ public final class UrlSettings {
       merged.socketTimeoutMillis(
           pick("timeout", millis, config.getSocketTimeoutMillis(), Protocol.DEFAULT_TIMEOUT));
     }
-    String library = url.libraryName();
-    if (library != null) {
-      merged.clientSetInfoConfig(
-          new ClientSetInfoConfig(DriverInfo.builder().name(library).build()));
-    }
+    mergeLibrary(url, merged);
     mergeCredentials(url, config, merged);
     mergeTls(url, config, merged);
     return merged.build();
+  }
+
+  /** Jedis always reports its own version, so the URL's goes into the name, in Jedis's notation. */
+  private static void mergeLibrary(RedisUrl url, DefaultJedisClientConfig.Builder merged) {
+    String name = url.libraryName();
+    String version = url.libraryVersion();
+    if (name != null || version != null) {
+      DriverInfo.Builder info = DriverInfo.builder();
+      if (version != null) {
+        info.addUpstreamDriver(name == null ? "app" : name, version);
+      } else {
+        info.name(name);
+      }
+      merged.clientSetInfoConfig(new ClientSetInfoConfig(info.build()));
+    }
   }
 
   private static void mergeCredentials(

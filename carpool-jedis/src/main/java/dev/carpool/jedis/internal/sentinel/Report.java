@@ -41,7 +41,9 @@ record Report(
     // Unlike the state, this names a replica as soon as it is promoted.
     Object address = sentinel.ask("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name);
     if (address instanceof JedisDataException refusal) {
-      throw ErrorReply.of(refusal.getMessage()) == ErrorReply.UNKNOWN_COMMAND ? new JedisDataException("it is no Sentinel, but a data node") : refusal;
+      throw ErrorReply.of(refusal.getMessage()) == ErrorReply.UNKNOWN_COMMAND
+          ? new JedisDataException("it is no Sentinel, but a data node")
+          : refusal;
     }
     if (!(address instanceof List<?>)) {
       throw new JedisDataException("it monitors no primary named \"" + name + "\"");
