@@ -67,7 +67,7 @@ public final class Bench implements Callable<Integer> {
   @Option(
       names = {"-w", "--warm-up"},
       description = "The most seconds that a contender warms up for a cell.")
-  private double warmUpSeconds = 8;
+  private double warmUpSeconds = 12;
 
   @Option(
       names = {"-J", "--jvm"},
