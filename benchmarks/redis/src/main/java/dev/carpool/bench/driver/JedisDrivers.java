@@ -59,12 +59,19 @@ public final class JedisDrivers {
 
   public static Driver carpoolPool(Endpoint at) {
     return new JedisDriver.OfPool(
-        JedisCarpool.standalone(address(at)).clientConfig(resp2(at)).pool());
+        at.topology() == Topology.SENTINEL
+            ? JedisCarpool.sentinel(NAME, addresses(at)).clientConfig(resp2(at)).pool()
+            : JedisCarpool.standalone(address(at)).clientConfig(resp2(at)).pool());
   }
 
   public static Driver carpoolClient(Endpoint at) {
+    JedisClientConfig config = config(at).build();
     return new JedisDriver.OfClient(
-        JedisCarpool.standalone(address(at)).clientConfig(config(at).build()).client());
+        switch (at.topology()) {
+          case STANDALONE -> JedisCarpool.standalone(address(at)).clientConfig(config).client();
+          case SENTINEL -> JedisCarpool.sentinel(NAME, addresses(at)).clientConfig(config).client();
+          case CLUSTER -> JedisCarpool.cluster(addresses(at)).clientConfig(config).client();
+        });
   }
 
   /** A {@code Jedis} speaks only RESP2. */
