@@ -24,6 +24,8 @@
     <module>test-support</module>
     <module>carpool-jedis</module>
     <module>carpool-lettuce</module>
+    <module>carpool-spring-boot-starter</module>
+    <module>examples/spring-boot</module>
     <module>benchmarks/redis</module>
     <module>carpool-cli</module>
     <module>carpool-bom</module>
@@ -36,6 +38,7 @@
     <maven.install.skip>false</maven.install.skip>
     <maven.deploy.skip>${maven.install.skip}</maven.deploy.skip>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
     <slf4j.version>2.0.18</slf4j.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepOpt:NullAway:AnnotatedPackages=dev.carpool -XepOpt:NullAway:JSpecifyMode=true</errorprone.flags>
   </properties>
@@ -80,6 +83,11 @@
       <dependency>
         <groupId>dev.carpool</groupId>
         <artifactId>carpool-lettuce</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.carpool</groupId>
+        <artifactId>carpool-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

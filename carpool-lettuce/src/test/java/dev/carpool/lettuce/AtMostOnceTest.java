@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
+@SuppressWarnings("FutureReturnValueIgnored") // Some commands are only there to be in the way.
 class AtMostOnceTest extends Fixture {
   private final RedisServer server = closing(RedisServer.start());
   private final FaultProxy proxy = closing(FaultProxy.start(server));

@@ -57,15 +57,16 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
   /** Once subscribed, Lettuce reconnects and subscribes again by itself. */
   private void listenTo(RedisURI sentinel) {
     if (!stopped) {
-      client
-          .connectPubSubAsync(StringCodec.UTF8, sentinel)
-          .thenCompose(this::subscribe)
-          .exceptionally(
-              failure -> {
-                LOG.debug("Cannot follow the Sentinel at {}", sentinel, failure);
-                later(RETRY_MILLIS, () -> listenTo(sentinel));
-                return null;
-              });
+      var unused =
+          client
+              .connectPubSubAsync(StringCodec.UTF8, sentinel)
+              .thenCompose(this::subscribe)
+              .exceptionally(
+                  failure -> {
+                    LOG.debug("Cannot follow the Sentinel at {}", sentinel, failure);
+                    later(RETRY_MILLIS, () -> listenTo(sentinel));
+                    return null;
+                  });
     }
   }
 
@@ -77,7 +78,7 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
         .whenComplete(
             (done, failure) -> {
               if (failure != null || stopped) {
-                var unused = link.closeAsync();
+                var unusedClose = link.closeAsync();
               }
             });
   }

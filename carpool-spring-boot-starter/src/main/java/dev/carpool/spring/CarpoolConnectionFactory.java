@@ -1,0 +1,21 @@
+package dev.carpool.spring;
+
+import dev.carpool.Carpool;
+import dev.carpool.PoolConfig;
+import java.util.List;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** A connection factory on Carpool, for either driver. */
+public interface CarpoolConnectionFactory extends RedisConnectionFactory {
+  /** Returns the pool settings: those of the client configuration, unless others were set. */
+  PoolConfig getCarpoolConfig();
+
+  /** Sets the pool settings, which take effect at the next start. */
+  void setCarpoolConfig(PoolConfig config);
+
+  /** Returns the open pools, for statistics and sizing advice; none while stopped. */
+  List<Carpool<?>> pools();
+
+  /** Returns what is in effect, in one line without secrets. */
+  String describe();
+}

@@ -1,0 +1,135 @@
+package dev.carpool.spring.internal;
+
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.data.redis.RedisConnectionFailureException;
+
+/**
+ * Holds the connection that all threads share. Those who arrive while it is being opened wait for
+ * that one attempt together, where under a lock each would make its own in turn.
+ */
+public final class SharedSlot {
+  private static final Logger LOG = LoggerFactory.getLogger(SharedSlot.class);
+  private static final long RETRY_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  // Callers that took a connection just before it was replaced get this long to finish with it.
+  private static final long GRACE_SECONDS = 10;
+
+  private final Supplier<CompletionStage<StatefulConnection<?, ?>>> connect;
+  private final AtomicReference<@Nullable CompletableFuture<StatefulConnection<?, ?>>> current =
+      new AtomicReference<>();
+  private volatile long lastAttempt = System.nanoTime() - 2 * RETRY_GAP_NANOS;
+
+  SharedSlot(Supplier<CompletionStage<StatefulConnection<?, ?>>> connect) {
+    this.connect = connect;
+  }
+
+  /** Returns the connection, opening it if there is none. */
+  public StatefulConnection<?, ?> get() {
+    return await(attempt());
+  }
+
+  /** As {@link #get}, after a PING. One that fails it is left to its watchdog, if that can help. */
+  public StatefulConnection<?, ?> validated() {
+    CompletableFuture<StatefulConnection<?, ?>> attempt = attempt();
+    StatefulConnection<?, ?> connection = await(attempt);
+    try {
+      if (connection instanceof StatefulRedisClusterConnection<?, ?> cluster) {
+        cluster.sync().ping();
+      } else {
+        ((StatefulRedisConnection<?, ?>) connection).sync().ping();
+      }
+    } catch (RedisException e) {
+      LOG.debug("The shared connection failed validation", e);
+      if (((RedisChannelHandler<?, ?>) connection).isClosed()
+          || !connection.getOptions().isAutoReconnect()) {
+        if (current.compareAndSet(attempt, null)) {
+          close(attempt);
+        }
+        return get();
+      }
+    }
+    return connection;
+  }
+
+  /** Closes the connection; the next caller opens another. */
+  public void reset() {
+    CompletableFuture<StatefulConnection<?, ?>> old = current.getAndSet(null);
+    if (old != null) {
+      close(old);
+    }
+  }
+
+  /** Has the next caller open another connection, and closes this one after a grace. */
+  void renew() {
+    CompletableFuture<StatefulConnection<?, ?>> old = current.getAndSet(null);
+    if (old != null) {
+      var unused =
+          old.thenAccept(
+              connection ->
+                  connection
+                      .getResources()
+                      .timer()
+                      .newTimeout(due -> close(old), GRACE_SECONDS, TimeUnit.SECONDS));
+    }
+  }
+
+  private CompletableFuture<StatefulConnection<?, ?>> attempt() {
+    while (true) {
+      CompletableFuture<StatefulConnection<?, ?>> seen = current.get();
+      if (seen != null && !seen.isCompletedExceptionally()) {
+        return seen;
+      }
+      CompletableFuture<StatefulConnection<?, ?>> mine = new CompletableFuture<>();
+      if (current.compareAndSet(seen, mine)) {
+        if (seen != null) {
+          long gap = RETRY_GAP_NANOS + ThreadLocalRandom.current().nextLong(RETRY_GAP_NANOS);
+          LockSupport.parkNanos(lastAttempt + gap - System.nanoTime());
+        }
+        lastAttempt = System.nanoTime();
+        // Through a future, so that what the connect throws reaches everyone who waits.
+        var unused =
+            CompletableFuture.completedFuture(connect)
+                .thenCompose(Supplier::get)
+                .whenComplete(
+                    (connection, failure) -> {
+                      if (failure == null) {
+                        mine.complete(connection);
+                      } else {
+                        mine.completeExceptionally(failure);
+                      }
+                    });
+        return mine;
+      }
+    }
+  }
+
+  private static StatefulConnection<?, ?> await(CompletableFuture<StatefulConnection<?, ?>> open) {
+    try {
+      return open.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new RedisConnectionFailureException("Interrupted while connecting to Redis", e);
+    } catch (ExecutionException e) {
+      throw new RedisConnectionFailureException("Unable to connect to Redis", e.getCause());
+    }
+  }
+
+  private static void close(CompletableFuture<StatefulConnection<?, ?>> attempt) {
+    var unused = attempt.thenCompose(StatefulConnection::closeAsync);
+  }
+}

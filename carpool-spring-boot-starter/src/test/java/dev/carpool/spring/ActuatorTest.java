@@ -1,0 +1,82 @@
+package dev.carpool.spring;
+
+import static dev.carpool.spring.Apps.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.carpool.testing.RedisServer;
+import java.lang.management.ManagementFactory;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import javax.management.ObjectName;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+class ActuatorTest {
+  @AutoClose private final Apps apps = new Apps();
+  private final HttpClient http = HttpClient.newHttpClient();
+  private String base;
+
+  @EnableAutoConfiguration
+  static class Application {}
+
+  private HttpResponse<String> get(String path) throws Exception {
+    // Far below the command timeout, so only the health check's own deadline can meet it.
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create(base + path)).timeout(Duration.ofSeconds(20)).build();
+    return http.send(request, HttpResponse.BodyHandlers.ofString());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void metersAdviceMBeansAndHealthOnAFrozenServer(String driver) throws Exception {
+    RedisServer server = apps.closing(RedisServer.start());
+    var app =
+        apps.closing(
+            SpringApplication.run(
+                Application.class,
+                "--server.address=127.0.0.1",
+                "--server.port=0",
+                "--spring.jmx.enabled=true",
+                "--management.endpoints.jmx.exposure.include=*",
+                "--management.endpoints.web.exposure.include=*",
+                "--management.endpoint.health.show-details=always",
+                "--spring.data.redis.client-type=" + driver,
+                "--spring.data.redis.timeout=2m",
+                "--spring.data.redis.url=" + server.url()));
+    base =
+        "http://127.0.0.1:" + app.getEnvironment().getProperty("local.server.port") + "/actuator";
+    StringRedisTemplate redis = app.getBean(StringRedisTemplate.class);
+    redis.opsForList().rightPush("jobs", "job");
+    redis.opsForList().leftPop("jobs", Duration.ofSeconds(1));
+
+    assertThat(get("/prometheus").body())
+        .contains("carpool_idle{pool=\"redis\"} 1.0", "carpool_active{pool=\"redis\"} 0.0")
+        .contains("carpool_wait_seconds", "carpool_advised{pool=\"redis\"}")
+        .containsPattern(
+            driver.equals("lettuce")
+                ? "carpool_lettuce_commands_total [1-9]"
+                : "carpool_commands_per_round_trip\\{pool=\"redis\"} 1");
+    assertThat(get("/carpool").body()).contains("\"redis\"", "\"advice\"", "\"reason\"");
+    assertThat(
+            ManagementFactory.getPlatformMBeanServer()
+                .queryNames(new ObjectName("dev.carpool:*"), null))
+        .hasSize(1);
+    eventually("up", () -> assertThat(get("/health").statusCode()).isEqualTo(200));
+    assertThat(get("/health/redis").body()).contains("\"version\"", "\"pools\"");
+
+    server.freeze();
+    HttpResponse<String> frozen = get("/health");
+    server.thaw();
+
+    assertThat(frozen.statusCode()).isEqualTo(503);
+    assertThat(frozen.body()).contains("No answer within 2000 ms");
+    eventually("up again", () -> assertThat(get("/health").statusCode()).isEqualTo(200));
+  }
+}

@@ -1,0 +1,5 @@
+/** An example application. */
+@NullMarked
+package dev.carpool.examples.visits;
+
+import org.jspecify.annotations.NullMarked;
