@@ -35,6 +35,10 @@
       <artifactId>carpool-micrometer</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.carpool</groupId>
+      <artifactId>carpool-spring-boot-starter</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
