@@ -5,7 +5,7 @@ import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.DEADLINE;
 import static dev.carpool.jedis.faults.Waiting.SLACK;
 import static dev.carpool.jedis.faults.Waiting.eventually;
-import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +18,7 @@ import dev.carpool.testing.Threads;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -74,24 +75,29 @@ class SmallHeapTest {
     }
   }
 
-  /** The callers offer 42 MB at once, which is over the line's limit, and 168 MB in all. */
+  /** The callers offer 42 MB at once, which is over the line's limit, and 126 MB in all. */
   private static void floodAFrozenServer(Mode mode, RedisServer server) {
     String value = "x".repeat(60_000);
-    try (Subject subject = mode.open(server.url(), trusting().maxWait(ofMillis(400))).warm(2)) {
+    var crowdedOut = new AtomicInteger();
+    try (Subject subject = mode.open(server.url(), trusting().maxWait(ofSeconds(1))).warm(2)) {
       server.freeze();
       mode.threads()
           .run(
               700,
-              DEADLINE.multipliedBy(4).plus(SLACK),
+              DEADLINE.multipliedBy(3).plus(SLACK),
               caller -> {
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 3; i++) {
                   Throwable failure = catchThrowable(() -> subject.set("k", value));
                   assertThat(failure)
                       .isInstanceOfAny(
                           CommandNotSentException.class, OutcomeUnknownException.class);
                   assertThat(failure.getCause() instanceof OutOfMemoryError).isFalse();
+                  if (failure.getMessage().contains("limit of 32768 commands or 32 MiB")) {
+                    crowdedOut.incrementAndGet();
+                  }
                 }
               });
+      assertThat(crowdedOut.get() > 0).as("refused at the limit").isEqualTo(mode.batching());
       System.gc();
       assertThat(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed())
           .as("heap in use after the flood")

@@ -43,7 +43,6 @@ public final class Batcher implements Watchdog.Watched {
   private final LongSupplier clock;
   private final LongConsumer alarm;
   private final Yielding yielding = new Yielding();
-  private final Runnable drive = this::drive;
 
   private final Queue<Ride> line = new ConcurrentLinkedQueue<>();
   private final Semaphore room = new Semaphore(MAX_BYTES);
@@ -70,15 +69,20 @@ public final class Batcher implements Watchdog.Watched {
     int crowd = callers.incrementAndGet();
     try {
       boolean direct = crowd <= pace.directCallers(transport.width()) && closedBy == null;
-      Trip trip = direct ? transport.tryTake(crowd == 1) : null;
-      if (trip != null) {
-        trip.carry(List.of(ride));
-      } else {
+      if (!direct || !goDirect(List.of(ride), crowd == 1)) {
         share(ride);
       }
     } finally {
       callers.decrementAndGet();
     }
+  }
+
+  private boolean goDirect(List<Ride> one, boolean alone) {
+    Trip trip = transport.tryTake(alone);
+    if (trip != null) {
+      trip.carry(one);
+    }
+    return trip != null;
   }
 
   private void share(Ride ride) {
@@ -105,11 +109,12 @@ public final class Batcher implements Watchdog.Watched {
   }
 
   private boolean awaitRoom(Ride ride, int weight) {
+    ride.markCrowded();
     try {
       if (room.tryAcquire(weight, expiry(ride) - clock.getAsLong(), TimeUnit.NANOSECONDS)) {
         return true;
       }
-      ride.refuse(Stage.CROWDED_OUT, null);
+      ride.expire();
     } catch (InterruptedException interrupt) {
       Thread.currentThread().interrupt();
       ride.refuse(Stage.INTERRUPTED, null);
@@ -120,7 +125,10 @@ public final class Batcher implements Watchdog.Watched {
   private void summonDriver(long now) {
     if (startBoarding(now)) {
       try {
-        drivers.execute(drive);
+        // Made here: a driver that ran out of memory before it boarded would stop the line for
+        // good.
+        ArrayList<Ride> batch = new ArrayList<>();
+        drivers.execute(() -> drive(batch));
       } catch (RuntimeException | OutOfMemoryError noThread) {
         // The watchdog tries again, until the rides expire.
         boarding.set(false);
@@ -135,8 +143,7 @@ public final class Batcher implements Watchdog.Watched {
         && boarding.compareAndSet(false, true);
   }
 
-  private void drive() {
-    ArrayList<Ride> batch = new ArrayList<>();
+  private void drive(ArrayList<Ride> batch) {
     do {
       Trip trip = board(batch);
       if (trip != null) {
@@ -201,7 +208,7 @@ public final class Batcher implements Watchdog.Watched {
     // Rides that waited for room join late, so all are looked at, but not on every sweep.
     if (now >= nextExpiryCheck) {
       nextExpiryCheck = now + EXPIRY_PERIOD;
-      line.removeIf(ride -> expiry(ride) <= now && ride.refuse(Stage.EXPIRED, null));
+      line.removeIf(ride -> expiry(ride) <= now && ride.expire());
     }
     summonDriver(now);
     return line.isEmpty() ? Nanos.NEVER : now + STALL;

@@ -23,7 +23,9 @@ public final class Ride {
     REFUSED,
     /** Never sent, because its time in the line ran out. */
     EXPIRED,
-    /** Never sent, because its time ran out before there was room in the line. */
+    /**
+     * Never sent, because its time ran out, and some of it was spent waiting for room in the line.
+     */
     CROWDED_OUT,
     /** Never sent, because its caller was interrupted. */
     INTERRUPTED
@@ -38,6 +40,8 @@ public final class Ride {
   private volatile @Nullable Thread sleeper;
   // Published by the write to stage.
   private @Nullable Object result;
+  // Published by joining the line.
+  private boolean crowded;
 
   public Ride(Command command, long start) {
     this.command = command;
@@ -80,6 +84,15 @@ public final class Ride {
     }
     settle(end, cause);
     return true;
+  }
+
+  void markCrowded() {
+    crowded = true;
+  }
+
+  /** Ends the ride for lack of time, unless it has been claimed. */
+  boolean expire() {
+    return refuse(crowded ? Stage.CROWDED_OUT : Stage.EXPIRED, null);
   }
 
   boolean isSettled() {

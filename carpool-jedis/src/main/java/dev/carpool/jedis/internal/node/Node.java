@@ -38,12 +38,13 @@ public final class Node implements AutoCloseable {
   final Health health;
   final Sockets sockets;
   final Failures failures;
-  final Traffic traffic = new Traffic();
+  final Traffic traffic;
   private volatile boolean closed;
 
   Node(Fleet fleet, HostAndPort address, PoolConfig config, Consumer<Wire> greeting) {
     this.fleet = fleet;
     this.address = address;
+    traffic = new Traffic(fleet.batching());
     Crew crew = fleet.crew();
     Watchdog watchdog = crew.watchdog();
     dialer = new Dialer(address, fleet.client(), watchdog, greeting);
@@ -120,7 +121,7 @@ public final class Node implements AutoCloseable {
       case CROWDED_OUT ->
           timedOut(
               command,
-              "the line stayed at its limit of %d commands or %d MiB"
+              "the line was at its limit of %d commands or %d MiB, and no socket came free"
                   .formatted(Batcher.MAX_COMMANDS, Batcher.MAX_BYTES >> 20));
       default -> failures.noSocket(command, cause);
     };
