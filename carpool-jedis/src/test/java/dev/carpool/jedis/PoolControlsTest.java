@@ -7,8 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.carpool.Carpool;
+import dev.carpool.PoolConfig;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -77,6 +81,63 @@ class PoolControlsTest {
           .isInstanceOf(CommandNotSentException.class)
           .hasMessageContaining(Thread.currentThread().getName());
     }
+  }
+
+  @Test
+  void aSetterLeavesOtherLiveChangesAlone() {
+    try (JedisPool pool = carpool(server, 2).pool()) {
+      Carpool<?> engine = JedisCarpool.engines(pool).get(0);
+      engine.reconfigure(engine.config().toBuilder().maxTotal(20).testOnReturn(true).build());
+      pool.setTestOnBorrow(true);
+      pool.withResource(Jedis::ping);
+      assertThat(engine.config())
+          .extracting(
+              PoolConfig::maxTotal,
+              PoolConfig::maxIdle,
+              PoolConfig::testOnReturn,
+              PoolConfig::testOnBorrow)
+          .containsExactly(20, 20, true, true);
+    }
+  }
+
+  @Test
+  void setConfigMeansWhatItDoesInTheBuilder() {
+    JedisPoolConfig config = new JedisPoolConfig();
+    config.setMaxTotal(9);
+    config.setMaxIdle(5);
+    config.setMinIdle(2);
+    config.setMaxWait(Duration.ofSeconds(7));
+    config.setLifo(false);
+    config.setTestOnCreate(true);
+    config.setTestWhileIdle(false);
+    config.setTimeBetweenEvictionRuns(Duration.ofMillis(10));
+    config.setNumTestsPerEvictionRun(4);
+    config.setMinEvictableIdleDuration(Duration.ofMillis(-1));
+    config.setSoftMinEvictableIdleDuration(Duration.ofSeconds(11));
+    try (JedisPool changed = carpool(server, 2).batching(false).pool();
+        JedisPool built = carpool(server, 2).config(config).pool()) {
+      changed.setConfig(config);
+      await()
+          .during(Duration.ofMillis(100))
+          .until(() -> changed.getNumIdle() + changed.getNumActive() == 2);
+      assertThat(settings(changed)).isEqualTo(settings(built));
+    }
+  }
+
+  private static List<Object> settings(JedisPool pool) {
+    PoolConfig config = JedisCarpool.engines(pool).get(0).config();
+    return List.of(
+        config.maxTotal(),
+        config.maxIdle(),
+        config.minIdle(),
+        config.maxWait(),
+        config.lifo(),
+        config.testOnCreate(),
+        config.testWhileIdle(),
+        config.timeBetweenEvictionRuns(),
+        config.numTestsPerEvictionRun(),
+        config.minEvictableIdle(),
+        config.softMinEvictableIdle());
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.carpool.jedis;
 import static dev.carpool.jedis.Fixtures.address;
 import static dev.carpool.jedis.Topologies.addresses;
 import static dev.carpool.jedis.Topologies.awaitSubscription;
+import static dev.carpool.jedis.Topologies.named;
 import static dev.carpool.jedis.Topologies.sentinel;
 import static dev.carpool.jedis.Topologies.socketsTo;
 import static dev.carpool.jedis.Topologies.soon;
@@ -14,15 +15,20 @@ import dev.carpool.testing.SentinelGroup;
 import dev.carpool.testing.Threads;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.AbstractTransaction;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.HostAndPortMapper;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.JedisSentinelPool;
 import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.RedisSentinelClient;
@@ -75,6 +81,46 @@ class SentinelFailoverTest {
   void aFailoverRunByAnUnlistedSentinelLosesNothing() {
     try (RedisSentinelClient client =
         sentinel(addresses(group.sentinels().subList(2, 3))).client()) {
+      awaitSubscription(group.sentinels().get(0));
+      assertNothingLost(new Counters(Threads.PLATFORM, 8, client::incr));
+    }
+  }
+
+  @Test
+  void everySentinelBehindALoadBalancerIsHeard() {
+    AtomicInteger connections = new AtomicInteger();
+    // The name stands for the group, and the mapper gives each connection the next Sentinel.
+    HostAndPort service = address(group.primary());
+    HostAndPortMapper balancer =
+        to ->
+            to.equals(service)
+                ? address(group.sentinels().get(connections.getAndIncrement() % 3))
+                : to;
+    JedisClientConfig balanced = named().hostAndPortMapper(balancer).build();
+    try (RedisSentinelClient client =
+        sentinel(Set.of(service)).sentinelClientConfig(balanced).client()) {
+      group.sentinels().forEach(Topologies::awaitSubscription);
+      assertThat(client.incr("key")).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aUserWhoMayOnlyAskForTheAddressAndSubscribeLosesNothing() {
+    for (RedisServer sentinel : group.sentinels()) {
+      sentinel.command(
+          "ACL",
+          "SETUSER",
+          "least",
+          "on",
+          ">secret",
+          "&*",
+          "+ping",
+          "+client",
+          "+subscribe",
+          "+sentinel|get-master-addr-by-name");
+    }
+    JedisClientConfig least = named().user("least").password("secret").build();
+    try (RedisSentinelClient client = sentinel(group).sentinelClientConfig(least).client()) {
       awaitSubscription(group.sentinels().get(0));
       assertNothingLost(new Counters(Threads.PLATFORM, 8, client::incr));
     }

@@ -72,7 +72,7 @@ final class Topologies {
   static List<String> threadsOf(String pool) {
     return Thread.getAllStackTraces().keySet().stream()
         .map(Thread::getName)
-        .filter(name -> name.startsWith("carpool-" + pool) || name.contains("Listener"))
+        .filter(name -> name.startsWith("carpool-" + pool) || name.contains("Listener-"))
         .toList();
   }
 

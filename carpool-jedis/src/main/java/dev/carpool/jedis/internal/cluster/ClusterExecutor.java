@@ -5,6 +5,7 @@ import dev.carpool.jedis.internal.handle.Handle;
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.ErrorReply;
 import java.time.Duration;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
@@ -12,6 +13,7 @@ import redis.clients.jedis.Protocol;
 import redis.clients.jedis.StaticCommandFlagsRegistry;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
 import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
 import redis.clients.jedis.executors.ClusterCommandExecutor;
@@ -61,14 +63,17 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
           ? failure
           : new JedisClusterOperationException(
               failure.getMessage(), failure, handle.getHostAndPort());
+    } catch (JedisDataException error) {
+      if (ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
+        topology.markStale();
+      }
+      throw error;
     }
   }
 
   private static <T> T attempt(Member member, CommandObject<T> command, long start) {
     member.pool().applySetters();
-    try (Handle handle = Handle.open(member)) {
-      return handle.executeCommand(command, start);
-    }
+    return Handle.call(member, command, start);
   }
 
   private <T> T persist(

@@ -45,7 +45,7 @@ final class Member implements Route {
    */
   private void greet(Wire wire) {
     if (replicaReads && primary) {
-      wire.call(List.of("READWRITE"), topology.fleet().client().socketTimeout());
+      wire.call(List.of("READWRITE"), topology.fleet().questionTimeout());
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.carpool.jedis.internal.cluster;
 
+import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.wire.Command;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,19 +40,25 @@ final class PipelineConnection extends Connection {
   @Override
   public void sendCommand(CommandArguments arguments) {
     Command command = new Command(arguments);
-    commands.add(command);
-    bytes += command.bytes();
+    // Before it is added: if this throws, Jedis expects no reply to it.
     if (bytes >= MOST_BYTES || commands.size() >= MOST_COMMANDS) {
       run();
     }
+    commands.add(command);
+    bytes += command.bytes();
   }
 
-  /** Returns a reply or an error for each command since the last call, which is Jedis's count. */
+  /** Returns a reply or an error for each command since the last call. */
   @Override
   public List<@Nullable Object> getMany(int count) {
     run();
     List<@Nullable Object> all = replies;
     replies = new ArrayList<>();
+    if (all.size() != count) {
+      // Jedis pairs them by counting, and drops a connection that throws this.
+      throw new OutcomeUnknownException(
+          "An earlier error cut the pipeline short, outcome unknown", null);
+    }
     return all;
   }
 

@@ -40,6 +40,7 @@ final class Topology {
     this.fleet = fleet;
     this.readsFromReplicas = fleet.client().config().isReadOnlyForRedisClusterReplicas();
     this.onStale = onStale;
+    fleet.onClose(() -> members.values().forEach(member -> member.pool().close()));
   }
 
   static int slotOf(CommandArguments command) {
@@ -126,6 +127,7 @@ final class Topology {
         member.address(),
         (key, known) -> known.equals(member) && known.lastNamed() <= unnamedSince ? null : known);
     if (!member.equals(members.get(member.address()))) {
+      member.pool().close();
       member.node().retire();
     }
   }

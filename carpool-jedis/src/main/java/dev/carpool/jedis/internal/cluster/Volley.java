@@ -49,8 +49,15 @@ final class Volley {
   }
 
   void run() {
-    for (List<Shot> open = shots; !open.isEmpty(); open = toRepeat(open)) {
-      fire(aim(open));
+    try {
+      for (List<Shot> open = shots; !open.isEmpty(); open = toRepeat(open)) {
+        fire(aim(open));
+      }
+    } catch (JedisException noNode) {
+      // Thrown out of sync(), this would leave Jedis's pipeline ignoring every later one.
+      shots.stream()
+          .filter(shot -> UNFINISHED.equals(shot.outcome))
+          .forEach(shot -> shot.outcome = noNode);
     }
   }
 

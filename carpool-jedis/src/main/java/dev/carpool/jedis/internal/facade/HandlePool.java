@@ -4,7 +4,10 @@ import dev.carpool.Carpool;
 import dev.carpool.jedis.internal.handle.Handle;
 import dev.carpool.jedis.internal.handle.Route;
 import java.time.Duration;
+import org.apache.commons.pool2.BasePooledObjectFactory;
 import org.apache.commons.pool2.DestroyMode;
+import org.apache.commons.pool2.PooledObject;
+import org.apache.commons.pool2.impl.DefaultPooledObject;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.ConnectionPool;
@@ -14,11 +17,24 @@ import redis.clients.jedis.ConnectionPool;
  * Commons pool stays empty, and its sockets close with the client.
  */
 public final class HandlePool extends ConnectionPool {
+  /** Only the inherited evictor would use it, to keep minIdle, which the engine does already. */
+  private static final class NoFactory extends BasePooledObjectFactory<Connection> {
+    @Override
+    public Connection create() {
+      throw new UnsupportedOperationException("Carpool keeps idle sockets, not idle handles");
+    }
+
+    @Override
+    public PooledObject<Connection> wrap(Connection handle) {
+      return new DefaultPooledObject<>(handle);
+    }
+  }
+
   private final Route route;
   private final PoolControls controls;
 
   public HandlePool(Route route) {
-    super(new HandleFactory(route), PoolControls.shellConfig(route.fleet().config()));
+    super(new NoFactory(), PoolControls.shellConfig(route.fleet().config()));
     this.route = route;
     this.controls = new PoolControls(route, this);
   }

@@ -3,7 +3,6 @@ package dev.carpool.jedis.internal.facade;
 import dev.carpool.jedis.internal.handle.JedisHandle;
 import dev.carpool.jedis.internal.handle.Route;
 import org.apache.commons.pool2.PooledObject;
-import org.apache.commons.pool2.impl.DefaultPooledObject;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
@@ -23,9 +22,10 @@ final class JedisLender extends JedisFactory {
     return JedisHandle.open(route);
   }
 
+  /** Only the inherited evictor calls this, to keep minIdle, which the engine does already. */
   @Override
   public PooledObject<Jedis> makeObject() {
-    return new DefaultPooledObject<>(create());
+    throw new UnsupportedOperationException("Carpool keeps idle sockets, not idle handles");
   }
 
   void takeBack(@Nullable Jedis jedis, boolean broken) {

@@ -4,7 +4,7 @@ import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.jedis.internal.handle.Route;
-import java.time.Duration;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
@@ -15,31 +15,10 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
  * there are final and only store their value, so {@link #applySetters} looks for changes.
  */
 public final class PoolControls {
-  /** The values that the setters last stored. */
-  private record Stored(
-      int maxTotal,
-      int maxIdle,
-      int minIdle,
-      Duration maxWait,
-      boolean blockWhenExhausted,
-      boolean testOnBorrow,
-      boolean testOnReturn) {
-
-    static Stored in(GenericObjectPool<?> shell) {
-      return new Stored(
-          shell.getMaxTotal(),
-          shell.getMaxIdle(),
-          shell.getMinIdle(),
-          shell.getMaxWaitDuration(),
-          shell.getBlockWhenExhausted(),
-          shell.getTestOnBorrow(),
-          shell.getTestOnReturn());
-    }
-  }
-
   private final Route route;
   private final GenericObjectPool<?> shell;
-  private volatile Stored applied;
+  private final ReentrantLock lock = new ReentrantLock();
+  private volatile Stored<?> applied;
 
   /** The shell is the inherited pool, built from {@link #shellConfig}. */
   public PoolControls(Route route, GenericObjectPool<?> shell) {
@@ -48,7 +27,10 @@ public final class PoolControls {
     this.applied = Stored.in(shell);
   }
 
-  /** Returns a config whose getters tell the truth, and that starts no thread and no MBean. */
+  /**
+   * Returns a config that starts no thread and no MBean, and so has no eviction period. Its other
+   * getters tell the truth.
+   */
   public static <T> GenericObjectPoolConfig<T> shellConfig(PoolConfig config) {
     GenericObjectPoolConfig<T> shell = new GenericObjectPoolConfig<>();
     shell.setMaxTotal(config.maxTotal());
@@ -58,35 +40,36 @@ public final class PoolControls {
     shell.setBlockWhenExhausted(config.blockWhenExhausted());
     shell.setTestOnBorrow(config.testOnBorrow());
     shell.setTestOnReturn(config.testOnReturn());
+    shell.setLifo(config.lifo());
+    shell.setFairness(config.fairness());
+    shell.setTestOnCreate(config.testOnCreate());
+    shell.setTestWhileIdle(config.testWhileIdle());
+    shell.setNumTestsPerEvictionRun(config.numTestsPerEvictionRun());
+    shell.setMinEvictableIdleDuration(config.minEvictableIdle());
+    shell.setSoftMinEvictableIdleDuration(config.softMinEvictableIdle());
     shell.setJmxEnabled(false);
     return shell;
   }
 
   /** Passes on what the setters have changed since the last call. */
   public void applySetters() {
-    Stored was = applied;
-    Stored now = Stored.in(shell);
-    if (!now.equals(was)) {
-      applied = now;
-      Carpool<?> engine = route.node().engine();
-      engine.reconfigure(changed(engine.config(), was, now));
+    if (!Stored.in(shell).equals(applied)) {
+      reconfigure();
     }
   }
 
-  private static PoolConfig changed(PoolConfig current, Stored was, Stored now) {
-    // As in Commons Pool, the idle bounds give way to maxTotal; and one left at it follows it.
-    int limit = now.maxTotal() < 0 ? Integer.MAX_VALUE : now.maxTotal();
-    boolean follows = now.maxIdle() == was.maxIdle() && current.maxIdle() == current.maxTotal();
-    int maxIdle = follows || now.maxIdle() < 0 ? now.maxTotal() : Math.min(now.maxIdle(), limit);
-    return current.toBuilder()
-        .maxTotal(now.maxTotal())
-        .maxIdle(maxIdle)
-        .minIdle(Math.max(0, Math.min(now.minIdle(), limit)))
-        .maxWait(now.maxWait().isNegative() ? PoolConfig.defaults().maxWait() : now.maxWait())
-        .blockWhenExhausted(now.blockWhenExhausted())
-        .testOnBorrow(now.testOnBorrow())
-        .testOnReturn(now.testOnReturn())
-        .build();
+  private void reconfigure() {
+    lock.lock();
+    try {
+      Stored<?> was = applied;
+      Stored<?> now = Stored.in(shell);
+      // First, so that a value that cannot work fails one call and not all of them.
+      applied = now;
+      Carpool<?> engine = route.node().engine();
+      engine.reconfigure(now.applyTo(engine.config(), was));
+    } finally {
+      lock.unlock();
+    }
   }
 
   public int active() {

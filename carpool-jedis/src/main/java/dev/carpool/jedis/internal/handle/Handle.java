@@ -60,12 +60,19 @@ public final class Handle extends Connection {
         throw new CommandNotSentException("Nothing was sent: the pool is closed", null);
       }
       if (!route.fleet().batching()) {
-        handle.router.pin(route.node(), "A command");
+        handle.router.pin(route.node(), "A command", Wire.FROM_FIRST_WAIT);
       }
       return handle;
     } catch (RuntimeException | Error failure) {
       handle.router.close();
       throw failure;
+    }
+  }
+
+  /** Makes one attempt at a call that began at the given instant, on a handle of its own. */
+  public static <T> T call(Route route, CommandObject<T> command, long start) {
+    try (Handle handle = new Handle(route, null)) {
+      return handle.execute(command, start);
     }
   }
 
@@ -87,11 +94,10 @@ public final class Handle extends Connection {
   /** A whole call: it has one deadline, and its failure leaves a handle without state usable. */
   @Override
   public <T> T executeCommand(CommandObject<T> command) {
-    return executeCommand(command, Nanos.now());
+    return execute(command, Nanos.now());
   }
 
-  /** As {@link #executeCommand(CommandObject)}, for a call that began on another handle. */
-  public <T> T executeCommand(CommandObject<T> command, long start) {
+  private <T> T execute(CommandObject<T> command, long start) {
     Thread current = Thread.currentThread();
     // A hook of Jedis's calls this again from within.
     if (current.equals(caller)) {

@@ -65,7 +65,8 @@ final class Router {
   void flush(Timeouts timeouts, long start) {
     Pin pinned = pin;
     if (pinned != null) {
-      if (writes.unflushed() != null || writes.isQueueing()) {
+      // A whole call was admitted a moment ago; a pipeline may have been filled long since.
+      if (writes.unflushed() != null || start == Wire.FROM_FIRST_WAIT) {
         stayOn(pinned, null, start);
         writes.onFlushed();
       }
@@ -140,7 +141,7 @@ final class Router {
   private @Nullable Object resubscribe(
       Command command, Node target, Timeouts timeouts, long start) {
     unpin(false);
-    pin(target, command).send(command, timeouts, start);
+    pin(target, command, start).send(command, timeouts, start);
     flush(timeouts, start);
     return read(false, timeouts, start);
   }
@@ -170,7 +171,7 @@ final class Router {
     Pin pinned = pin;
     if (pinned == null || !pinned.node().equals(node)) {
       unpin(false);
-      pinned = pin(node, command);
+      pinned = pin(node, command, start);
     }
     subscription = command.trait() == CommandTrait.SUBSCRIPTION ? command : null;
     return pinned;
@@ -188,20 +189,20 @@ final class Router {
     Command unanswered = writes.unanswered();
     throw unanswered == null
         ? new CommandNotSentException(
-            (next != null ? next : "The transaction") + " was not sent: " + why, null)
+            (next != null ? next : "What was buffered") + " was not sent: " + why, null)
         : new OutcomeUnknownException(unanswered + " has no reply, outcome unknown: " + why, null);
   }
 
   /** Takes a socket of the node, or of the one that replaces it meanwhile. */
-  Pin pin(Node node, Object purpose) {
+  Pin pin(Node node, Object purpose, long start) {
     Pin pinned;
     try {
-      pinned = node.pin(this, purpose);
+      pinned = node.pin(this, purpose, start);
     } catch (CommandNotSentException refusal) {
       if (!node.isClosed() || route.node().equals(node)) {
         throw refusal;
       }
-      return pin(route.node(), purpose);
+      return pin(route.node(), purpose, start);
     }
     pin = pinned;
     if (closed) {

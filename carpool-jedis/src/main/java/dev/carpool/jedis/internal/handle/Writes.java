@@ -30,10 +30,6 @@ final class Writes {
     }
   }
 
-  boolean isQueueing() {
-    return queueing;
-  }
-
   void onFlushed() {
     flushed = true;
   }

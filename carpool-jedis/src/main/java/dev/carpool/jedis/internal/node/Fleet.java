@@ -19,6 +19,8 @@ import redis.clients.jedis.authentication.AuthXManager;
 
 /** The nodes behind one pool or client, with the settings and the threads that they share. */
 public final class Fleet implements AutoCloseable {
+  private static final long LONGEST_QUESTION = Nanos.ofMillis(5000);
+
   private final PoolConfig config;
   private final ClientSettings client;
   private final boolean batching;
@@ -63,10 +65,15 @@ public final class Fleet implements AutoCloseable {
     return add(scouts, () -> new Scout(this, address));
   }
 
+  /** Returns the socket timeout for Carpool's own questions, none of which is slow to answer. */
+  public long questionTimeout() {
+    return Math.min(client.socketTimeout(), LONGEST_QUESTION);
+  }
+
   /** Returns how long a scout's first question may take, the look-up of the name included. */
   public long scoutingTime() {
     long connect = Nanos.ofTimeout(client.config().getConnectionTimeoutMillis());
-    return Nanos.plus(connect, client.socketTimeout());
+    return Math.min(connect, LONGEST_QUESTION) + questionTimeout();
   }
 
   private <T> T add(Collection<T> open, Supplier<T> opener) {
@@ -97,7 +104,7 @@ public final class Fleet implements AutoCloseable {
   }
 
   public List<Carpool<?>> engines() {
-    return nodes.stream().<Carpool<?>>map(Node::engine).toList();
+    return nodes.stream().filter(node -> !node.isClosed()).<Carpool<?>>map(Node::engine).toList();
   }
 
   /** Returns the settings that it was built with. Live changes are made to an engine. */

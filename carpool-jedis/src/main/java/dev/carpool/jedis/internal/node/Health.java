@@ -18,7 +18,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import redis.clients.jedis.BuilderFactory;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 /** Draws conclusions about all of a node's sockets from what happens to one. */
@@ -97,7 +96,7 @@ final class Health {
    */
   private void probe() {
     try (Wire wire = dialer.dial()) {
-      if (!leadsToReplica(wire)) {
+      if (Role.behind(wire, PROBE_TIMEOUT) != Role.REPLICA) {
         retireAll();
       }
     } catch (IOException | GeneralSecurityException | RuntimeException failure) {
@@ -107,12 +106,6 @@ final class Health {
       replicaProbePause = Math.min(2 * pause, LONGEST_PROBE_PAUSE);
       nextProbe.set(Nanos.now() + pause + ThreadLocalRandom.current().nextLong(pause / 2));
     }
-  }
-
-  /** Asks with HELLO, which every user may send; ACLs commonly forbid ROLE and INFO. */
-  private static boolean leadsToReplica(Wire wire) {
-    return wire.call(List.of("HELLO"), PROBE_TIMEOUT) instanceof List<?> hello
-        && "replica".equals(BuilderFactory.ENCODED_OBJECT_MAP.build(hello).get("role"));
   }
 
   void retireAll() {

@@ -138,12 +138,13 @@ public final class Node implements AutoCloseable {
    *
    * @param owner once this is garbage, the socket is reclaimed
    * @param purpose what a failure names as not sent
+   * @param start when the call began, or {@link Wire#FROM_FIRST_WAIT}
    */
-  public Pin pin(Object owner, Object purpose) {
+  public Pin pin(Object owner, Object purpose, long start) {
     long asked = Nanos.now();
     Lease<Wire> lease;
     try {
-      lease = sockets.pin();
+      lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start);
     } catch (PoolException failure) {
       throw failures.noSocket(purpose, failure);
     }

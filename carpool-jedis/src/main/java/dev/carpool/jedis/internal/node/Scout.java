@@ -28,7 +28,7 @@ public final class Scout implements AutoCloseable {
     Wire open = wire != null ? wire : dial();
     wire = null;
     try {
-      Object reply = open.call(List.of(command), fleet.client().socketTimeout());
+      Object reply = open.call(List.of(command), fleet.questionTimeout());
       wire = open;
       return reply;
     } finally {

@@ -5,6 +5,7 @@ import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.PoolStats;
+import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Wire;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
@@ -109,19 +110,26 @@ final class Sockets {
     }
   }
 
-  /** Takes a socket for one caller's use; {@link #unpin} must follow. */
-  Lease<Wire> pin() {
-    Lease<Wire> lease = borrowToPin();
+  /**
+   * Takes a socket for one caller's use; {@link #unpin} must follow.
+   *
+   * @param spent how much of maxWait the call has used already
+   */
+  Lease<Wire> pin(long spent) {
+    Lease<Wire> lease = borrowToPin(spent);
     pinned.incrementAndGet();
     redirectDriver();
     return lease;
   }
 
-  private Lease<Wire> borrowToPin() {
+  private Lease<Wire> borrowToPin(long spent) {
     PoolConfig config = engine.config();
     boolean failsFast = !config.blockWhenExhausted() || config.maxWait().isZero();
     if (!failsFast || !batching || unpinned() <= 0) {
-      return engine.borrow();
+      // Never down to zero, which would wait for a connection however long that takes.
+      return failsFast || spent < Nanos.ofMillis(1)
+          ? engine.borrow()
+          : engine.borrow(Duration.ofNanos(Math.max(1, config.maxWaitNanos() - spent)));
     }
     // Sockets that only carry shared commands are about to be free, so the pool is not exhausted.
     try {

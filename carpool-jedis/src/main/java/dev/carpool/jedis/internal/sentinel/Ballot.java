@@ -2,6 +2,7 @@ package dev.carpool.jedis.internal.sentinel;
 
 import static java.util.Comparator.comparingLong;
 
+import dev.carpool.jedis.internal.node.Role;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;

@@ -47,6 +47,7 @@ final class Observer implements AutoCloseable {
   private final Scout scout;
   private final Semaphore pollNow = new Semaphore(0);
   private volatile @Nullable Wire subscription;
+  private volatile @Nullable String subscribedTo;
   private volatile boolean closed;
 
   Observer(Sentinels group, Fleet fleet, HostAndPort address) {
@@ -69,9 +70,19 @@ final class Observer implements AutoCloseable {
     pollNow.release();
   }
 
+  /** Tells whether its two sockets lead to different Sentinels, as behind a load balancer. */
+  boolean listensToOtherThan(String id) {
+    String other = subscribedTo;
+    return other != null && !other.equals(id);
+  }
+
+  private boolean isOpen() {
+    return !closed && !fleet.isClosed();
+  }
+
   private void poll() {
     boolean wasFailingOver = false;
-    while (!closed) {
+    while (isOpen()) {
       try {
         Report report = Report.from(scout, group.name());
         // Once for each failover, so that a stuck one holds writes only once.
@@ -109,7 +120,7 @@ final class Observer implements AutoCloseable {
 
   private void listen() {
     boolean warned = false;
-    while (!closed) {
+    while (isOpen()) {
       try (Wire wire = scout.dial()) {
         subscribe(wire);
       } catch (RuntimeException | OutOfMemoryError failure) {
@@ -133,11 +144,12 @@ final class Observer implements AutoCloseable {
   }
 
   private void subscribe(Wire wire) {
+    subscribedTo = Report.id(wire.call(List.of("SENTINEL", "MYID"), fleet.questionTimeout()));
     send(wire, SUBSCRIBE);
     subscription = wire;
-    long silence = Nanos.plus(PERIOD, fleet.client().socketTimeout());
+    long silence = Nanos.plus(PERIOD, fleet.questionTimeout());
     wire.limitReads(silence, Wire.FROM_FIRST_WAIT, Nanos.NEVER);
-    while (!closed) {
+    while (isOpen()) {
       Object reply = wire.read();
       if (reply instanceof JedisDataException refusal) {
         throw refusal;
@@ -165,7 +177,7 @@ final class Observer implements AutoCloseable {
   }
 
   private void send(Wire wire, Command command) {
-    wire.limitWrites(fleet.client().socketTimeout(), Wire.FROM_FIRST_WAIT, Nanos.NEVER);
+    wire.limitWrites(fleet.questionTimeout(), Wire.FROM_FIRST_WAIT, Nanos.NEVER);
     wire.write(command);
     wire.flush();
   }

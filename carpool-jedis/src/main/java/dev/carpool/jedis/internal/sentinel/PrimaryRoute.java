@@ -6,11 +6,11 @@ import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.handle.Route;
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Node;
+import dev.carpool.jedis.internal.node.Role;
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
-import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
@@ -38,12 +38,12 @@ final class PrimaryRoute implements Route {
   }
 
   private static Node open(Fleet fleet, HostAndPort primary, PoolConfig config) {
-    long timeout = fleet.client().socketTimeout();
+
     return fleet.openOneOfMany(
         primary,
         config,
         wire -> {
-          if (Role.in(wire.call(List.of(Role.QUESTION), timeout)) == Role.REPLICA) {
+          if (Role.behind(wire, fleet.questionTimeout()) == Role.REPLICA) {
             throw new JedisConnectionException(
                 "The Sentinels name " + primary + " as the primary, but it is a replica");
           }

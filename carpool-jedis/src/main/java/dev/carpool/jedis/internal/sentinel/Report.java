@@ -19,6 +19,7 @@ import redis.clients.jedis.util.SafeEncoder;
  * @param askedAt an instant before the Sentinel looked
  * @param epoch the number of the failover that made this primary; the highest is the latest
  * @param failingOver whether it is at work on a failover and has yet to see the promotion
+ * @param atRest whether it is certainly not; neither is true if it would not say
  * @param id the Sentinel's own name for itself, which is the same under any address
  * @param peers the other Sentinels that it is in touch with, by their ids
  */
@@ -27,6 +28,7 @@ record Report(
     HostAndPort primary,
     long epoch,
     boolean failingOver,
+    boolean atRest,
     String id,
     Map<String, HostAndPort> peers) {
 
@@ -49,13 +51,20 @@ record Report(
       throw new JedisDataException("it monitors no primary named \"" + name + "\"");
     }
     List<String> hostAndPort = BuilderFactory.STRING_LIST.build(address);
+    boolean failingOver = BEFORE_PROMOTION.contains(state.getOrDefault("failover-state", ""));
     return new Report(
         askedAt,
         new HostAndPort(hostAndPort.get(0), Integer.parseInt(hostAndPort.get(1))),
         Long.parseLong(state.getOrDefault("config-epoch", "0")),
-        BEFORE_PROMOTION.contains(state.getOrDefault("failover-state", "")),
-        sentinel.ask("SENTINEL", "MYID") instanceof byte[] id ? SafeEncoder.encode(id) : "",
+        failingOver,
+        !failingOver && !state.isEmpty(),
+        id(sentinel.ask("SENTINEL", "MYID")),
         peers(sentinel.ask("SENTINEL", "SENTINELS", name)));
+  }
+
+  /** Reads the reply to SENTINEL MYID. */
+  static String id(@Nullable Object reply) {
+    return reply instanceof byte[] id ? SafeEncoder.encode(id) : "";
   }
 
   private static Map<String, HostAndPort> peers(@Nullable Object reply) {

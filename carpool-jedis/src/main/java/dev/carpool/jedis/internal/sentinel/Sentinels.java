@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.carpool.jedis.internal.handle.Route;
 import dev.carpool.jedis.internal.node.Fleet;
+import dev.carpool.jedis.internal.node.Role;
 import dev.carpool.jedis.internal.sentinel.Ballot.Candidate;
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.ClientSettings;
@@ -49,6 +50,7 @@ public final class Sentinels {
   private final Map<HostAndPort, Observer> observers = new HashMap<>();
   private final Map<HostAndPort, Report> reports = new LinkedHashMap<>();
   private final Map<HostAndPort, Throwable> failures = new HashMap<>();
+  // The Sentinel that each listed address both polls and listens to.
   private final Map<HostAndPort, String> listedIds = new HashMap<>();
   private @Nullable Candidate primary;
 
@@ -178,7 +180,7 @@ public final class Sentinels {
       }
       reports.put(address, report);
       if (listed.contains(address)) {
-        listedIds.put(address, report.id());
+        listedIds.put(address, from.listensToOtherThan(report.id()) ? "" : report.id());
       }
       heard.signalAll();
       boolean isBack = failures.remove(address) != null;
@@ -190,7 +192,7 @@ public final class Sentinels {
         LOG.info("Sentinel {} answers again", address);
       }
       primary = steer(steered, primary);
-      if (!report.failingOver()) {
+      if (report.atRest()) {
         steered.release(address, report.askedAt());
       }
       observePeers();
@@ -232,7 +234,12 @@ public final class Sentinels {
   private void observePeers() {
     Map<String, HostAndPort> peers = new HashMap<>();
     reports.values().forEach(report -> peers.putAll(report.peers()));
-    reports.forEach((address, report) -> peers.put(report.id(), address));
+    reports.forEach(
+        (address, report) -> {
+          if (!listed.contains(address)) {
+            peers.put(report.id(), address);
+          }
+        });
     peers.keySet().removeAll(listedIds.values());
     Collection<HostAndPort> wanted = peers.values();
     List<HostAndPort> unwanted = new ArrayList<>(observers.keySet());

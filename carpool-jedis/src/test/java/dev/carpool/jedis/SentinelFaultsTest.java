@@ -1,0 +1,333 @@
+package dev.carpool.jedis;
+
+import static dev.carpool.jedis.Fixtures.address;
+import static dev.carpool.jedis.Topologies.addresses;
+import static dev.carpool.jedis.Topologies.awaitSubscription;
+import static dev.carpool.jedis.Topologies.named;
+import static dev.carpool.jedis.Topologies.patientPool;
+import static dev.carpool.jedis.Topologies.sentinel;
+import static dev.carpool.jedis.Topologies.sentinelsOf;
+import static dev.carpool.jedis.Topologies.socketsTo;
+import static dev.carpool.jedis.Topologies.soon;
+import static dev.carpool.jedis.Topologies.threadsOf;
+import static dev.carpool.testing.SentinelGroup.NAME;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.carpool.PoolConfig;
+import dev.carpool.testing.Certificates;
+import dev.carpool.testing.FaultProxy;
+import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.SentinelGroup;
+import dev.carpool.testing.Threads;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.JedisSentinelPool;
+import redis.clients.jedis.RedisSentinelClient;
+import redis.clients.jedis.SslOptions;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisException;
+
+/** Sentinels that are secured, silent, wrong or stuck. */
+@SuppressWarnings("deprecation") // JedisSentinelPool is what Carpool replaces.
+class SentinelFaultsTest {
+  private final List<AutoCloseable> opened = new ArrayList<>();
+
+  private <T extends AutoCloseable> T open(T resource) {
+    opened.add(0, resource);
+    return resource;
+  }
+
+  @AfterEach
+  void closeAll() throws Exception {
+    for (AutoCloseable resource : opened) {
+      resource.close();
+    }
+  }
+
+  /** A Sentinel on its own, which knows no other and never starts a failover. */
+  private RedisServer loneSentinel(RedisServer named, int epoch) {
+    String config =
+        """
+        sentinel monitor %1$s %2$s %3$d 9
+        sentinel config-epoch %1$s %4$d
+        """
+            .formatted(NAME, named.host(), named.port(), epoch);
+    return open(RedisServer.startWithConfig(config, "--sentinel"));
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void sentinelsHaveTheirOwnCredentialsAndTls() {
+    Certificates certificates = Certificates.trusted();
+    SentinelGroup group =
+        open(
+            SentinelGroup.builder()
+                .credentials("app", "data-secret")
+                .sentinelCredentials("watcher", "sentinel-secret")
+                .sentinelTls(certificates.server())
+                .start());
+    group.nodes().forEach(node -> node.command("ACL", "SETUSER", "app", "-@dangerous"));
+    Set<HostAndPort> sentinels = sentinelsOf(group);
+    SslOptions tls =
+        SslOptions.builder()
+            .truststore(certificates.trustStore().toFile(), Certificates.PASSWORD.toCharArray())
+            .build();
+    JedisClientConfig forData = named().user("app").password("data-secret").build();
+    JedisClientConfig forSentinels =
+        named().user("watcher").password("sentinel-secret").sslOptions(tls).build();
+
+    JedisSentinelPool pool =
+        JedisCarpool.sentinel("mymaster", sentinels)
+            .clientConfig(forData)
+            .sentinelClientConfig(forSentinels)
+            .pool();
+    try (Jedis jedis = pool.getResource()) {
+      jedis.set("greeting", "hello");
+    }
+
+    assertThat(group.primary().command("GET", "greeting")).isEqualTo("hello");
+    group.sentinels().forEach(Topologies::awaitSubscription);
+    open(pool).close();
+    JedisClientConfig wrong =
+        DefaultJedisClientConfig.builder()
+            .user("watcher")
+            .password("mistaken")
+            .sslOptions(tls)
+            .build();
+    assertThatThrownBy(sentinel(group).sentinelClientConfig(wrong)::client)
+        .hasMessageContaining("WRONGPASS")
+        .hasMessageNotContaining("mistaken");
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aCrashIsFollowedWithOneSentinelFrozen() {
+    SentinelGroup group = open(SentinelGroup.start());
+    RedisServer old = group.primary();
+    group.sentinels().get(0).freeze();
+    RedisSentinelClient client = open(sentinel(group).client());
+    Counters counters = open(new Counters(Threads.PLATFORM, 4, client::incr));
+
+    old.kill();
+    counters.awaitProgress();
+
+    RedisServer promoted = group.awaitPrimaryOtherThan(old);
+    assertThat(client.getCurrentMaster()).isEqualTo(address(promoted));
+    assertThat(counters.failures())
+        .isNotEmpty()
+        .allMatch(JedisConnectionException.class::isInstance);
+    assertThat(counters.surplus(client::get)).as("writes that ran twice").allMatch(n -> n <= 1);
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void blackHoledSocketsHealAndAMissedSwitchIsFound() {
+    SentinelGroup group = open(SentinelGroup.builder().downAfter(Duration.ofSeconds(20)).start());
+    List<FaultProxy> proxies =
+        group.sentinels().stream().map(FaultProxy::start).map(this::open).toList();
+    JedisClientConfig throughProxies =
+        named()
+            .socketTimeoutMillis(700)
+            .hostAndPortMapper(
+                to ->
+                    new HostAndPort(
+                        to.getHost(),
+                        proxies.get(group.sentinelPorts().indexOf(to.getPort())).port()))
+            .build();
+    RedisSentinelClient client =
+        open(sentinel(group).sentinelClientConfig(throughProxies).client());
+    group.sentinels().forEach(Topologies::awaitSubscription);
+
+    proxies.forEach(proxy -> proxy.blackHoleNew(true));
+    proxies.forEach(FaultProxy::blackHole);
+    RedisServer promoted = group.failover();
+    assertThat(client.getCurrentMaster()).isNotEqualTo(address(promoted));
+    List<String> dead = subscribers(group);
+    proxies.forEach(proxy -> proxy.blackHoleNew(false));
+
+    soon().until(() -> client.getCurrentMaster().equals(address(promoted)));
+    soon().until(() -> subscribers(group).stream().filter(id -> !dead.contains(id)).count() >= 3);
+    client.set("after", "1");
+    assertThat(promoted.command("GET", "after")).isEqualTo("1");
+  }
+
+  private static List<String> subscribers(SentinelGroup group) {
+    return group.sentinels().stream()
+        .flatMap(sentinel -> socketsTo(sentinel).stream())
+        .filter(line -> line.contains(" sub=6 "))
+        .map(line -> line.substring(0, line.indexOf(" fd=")))
+        .toList();
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void pollingAloneFollowsAMoveThatIsNeverAnnounced() {
+    RedisServer first = open(RedisServer.start());
+    RedisServer second = open(RedisServer.start());
+    RedisServer sentinel = loneSentinel(first, 0);
+    RedisSentinelClient client = open(sentinel(Set.of(address(sentinel))).client());
+    awaitSubscription(sentinel);
+
+    sentinel.command("SENTINEL", "REMOVE", NAME);
+    sentinel.command("SENTINEL", "MONITOR", NAME, second.host(), "" + second.port(), "9");
+
+    soon().until(() -> client.getCurrentMaster().equals(address(second)));
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void wrongSentinelsAreOutranked() {
+    RedisServer right = open(RedisServer.start());
+    RedisServer stale = open(RedisServer.start());
+    RedisServer replica = open(replicaOfNothing());
+    RedisServer informed = loneSentinel(right, 2);
+    RedisServer behind = loneSentinel(stale, 1);
+    List<RedisServer> sentinels = List.of(informed, behind, loneSentinel(replica, 3));
+    RedisSentinelClient client = open(sentinel(addresses(sentinels)).client());
+    soon().until(() -> client.getCurrentMaster().equals(address(right)));
+
+    informed.kill();
+    // Long enough for two polls of each Sentinel.
+    soon()
+        .during(Duration.ofMillis(2500))
+        .until(() -> client.getCurrentMaster().equals(address(right)));
+
+    client.set("key", "1");
+    assertThat(right.command("GET", "key")).isEqualTo("1");
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aReplicaThatIsNamedAsThePrimaryGetsNoCommand() {
+    RedisServer replica = open(replicaOfNothing());
+    RedisSentinelClient client = open(sentinel(Set.of(address(loneSentinel(replica, 0)))).client());
+
+    assertThatThrownBy(() -> client.get("key"))
+        .isInstanceOf(CommandNotSentException.class)
+        .hasMessageContaining("it is a replica");
+    assertThat(replica.calls("get")).isZero();
+
+    replica.command("REPLICAOF", "NO", "ONE");
+    assertThat(client.incr("key")).isEqualTo(1);
+  }
+
+  private RedisServer replicaOfNothing() {
+    RedisServer gone = open(RedisServer.start());
+    gone.kill();
+    return RedisServer.start("--replicaof", gone.host(), "" + gone.port());
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aFailoverThatAbortsOrFallsSilentHoldsWritesBrieflyAndNoReads() throws Exception {
+    SentinelGroup group = open(SentinelGroup.builder().downAfter(Duration.ofSeconds(20)).start());
+    RedisServer primary = group.primary();
+    RedisServer leader = group.sentinels().get(0);
+    // The Sentinel's order to take over then has no effect.
+    group.replicas().get(0).command("ACL", "SETUSER", "default", "-slaveof", "-replicaof");
+    RedisSentinelClient patient = open(sentinel(group).client());
+    PoolConfig brief = PoolConfig.builder().maxWait(Duration.ofMillis(200)).build();
+    RedisSentinelClient hasty = open(sentinel(group).config(brief).client());
+    soon()
+        .until(
+            () -> socketsTo(leader).stream().filter(line -> line.contains(" sub=6 ")).count() == 2);
+
+    leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
+    group.beginFailover();
+    awaitHold(hasty);
+    awaitHold(patient);
+    Future<Long> held = Threads.PLATFORM.submit(() -> patient.incr("held"));
+    assertThat(patient.get("held")).isNull();
+    assertThatThrownBy(() -> hasty.incr("refused"))
+        .isInstanceOf(CommandNotSentException.class)
+        .hasMessageContaining("Sentinel is replacing the primary");
+    assertThat(held).isNotDone();
+    leader.command("SENTINEL", "SET", NAME, "failover-timeout", "1");
+    // Well before the hold would have run out by itself.
+    assertThat(held.get(2, TimeUnit.SECONDS)).isEqualTo(1);
+    assertThat(leader.log()).contains("-failover-abort");
+
+    leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
+    soon().ignoreExceptions().until(() -> hasty.incr("probe") > 0);
+    group.beginFailover();
+    awaitHold(hasty);
+    leader.freeze();
+    assertThat(patient.incr("held")).isEqualTo(2);
+    assertThat(primary.command("MGET", "held", "refused")).isEqualTo("2\n");
+  }
+
+  /** An interrupted caller is turned away only where it would have to wait. */
+  private static void awaitHold(RedisSentinelClient client) {
+    soon()
+        .until(
+            () -> {
+              Thread.currentThread().interrupt();
+              Throwable refusal = catchThrowable(() -> client.incr("probe"));
+              return Thread.interrupted()
+                  && refusal instanceof CommandNotSentException
+                  && refusal.getMessage().contains("an interrupt ended the wait");
+            });
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void whatKeepsThePrimaryFromBeingFoundIsNamed() {
+    RedisServer server = open(RedisServer.start());
+    RedisServer sentinel = loneSentinel(server, 0);
+    Set<HostAndPort> sentinels = Set.of(address(sentinel));
+    PoolConfig config = patientPool().name("lost").build();
+
+    assertThatThrownBy(JedisCarpool.sentinel("misspelt", sentinels).config(config)::pool)
+        .isInstanceOf(JedisException.class)
+        .hasMessageContaining("it monitors no primary named \"misspelt\"");
+    assertThatThrownBy(sentinel(Set.of(address(server))).config(config)::client)
+        .hasMessageContaining("it is no Sentinel");
+    sentinel.freeze();
+    JedisClientConfig brief = named().timeoutMillis(200).build();
+    assertThatThrownBy(sentinel(sentinels).config(config).sentinelClientConfig(brief)::client)
+        .isInstanceOf(JedisConnectionException.class)
+        .hasMessageContaining("No Sentinel can be reached");
+    sentinel.kill();
+    assertThatThrownBy(sentinel(sentinels).config(config)::pool)
+        .isInstanceOf(JedisConnectionException.class)
+        .hasMessageContainingAll("No Sentinel can be reached", "refused");
+    assertThatThrownBy(() -> JedisCarpool.sentinel(" ", sentinels)).hasMessageContaining("blank");
+    assertThat(threadsOf("lost")).isEmpty();
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void closingLeavesNothing() {
+    RedisServer server = open(RedisServer.start());
+    RedisServer sentinel = loneSentinel(server, 0);
+    SentinelBuilder builder =
+        JedisCarpool.sentinel(" mymaster ", Set.of(address(sentinel)))
+            .config(patientPool().name("tidy").build())
+            .clientConfig(named().build())
+            .sentinelClientConfig(named().resp3().build());
+    try (JedisSentinelPool pool = builder.pool();
+        RedisSentinelClient client = builder.client()) {
+      pool.addObjects(2);
+      assertThat(pool.getNumIdle()).isEqualTo(2);
+      client.set("key", "1");
+      assertThat(client.scanIteration(10, "*").collect(new ArrayList<>())).containsExactly("key");
+      awaitSubscription(sentinel);
+    }
+    assertThat(threadsOf("tidy")).isEmpty();
+    soon().until(() -> socketsTo(server).isEmpty() && socketsTo(sentinel).isEmpty());
+  }
+}
