@@ -13,12 +13,13 @@ final class Chart {
 
   private static final int PANELS_ACROSS = 2;
   private static final int MARGIN = 16;
-  private static final int HEADER = 66;
+  private static final int HEADER = 82;
   private static final int ROW = 18;
-  private static final int NAME_WIDTH = 150;
+  private static final int NAME_WIDTH = 165;
   private static final int BAR_WIDTH = 190;
-  private static final int PANEL_WIDTH = NAME_WIDTH + BAR_WIDTH + 120;
+  private static final int PANEL_WIDTH = NAME_WIDTH + BAR_WIDTH + 135;
   private static final String CARPOOL = "#0b6bcb";
+  private static final String MUTED = "fill='#57606a'";
   private static final String OTHER = "#b4bcc6";
 
   private final StringBuilder svg = new StringBuilder();
@@ -29,7 +30,8 @@ final class Chart {
     List<Outcome> outcomes = results.outcomes();
     Chart chart = new Chart();
     chart.text(MARGIN, 26, "font-size='16' font-weight='bold'", "Carpool: " + results.suite());
-    chart.text(MARGIN, 44, "fill='#57606a'", results.conditions());
+    chart.text(MARGIN, 44, MUTED, results.conditions());
+    chart.text(MARGIN, 60, MUTED, "Each panel has its own scale. (n×) is against its fastest peer.");
     int top = HEADER;
     int bottom = top;
     for (int i = 0; i < outcomes.size(); i++) {
@@ -74,7 +76,7 @@ final class Chart {
       text(
           left + NAME_WIDTH + length + 6,
           y + 11,
-          "fill='" + (carpool ? CARPOOL : "#57606a") + "'",
+          carpool ? "fill='" + CARPOOL + "'" : MUTED,
           Table.figure(value) + (compared ? String.format(Locale.ROOT, " (%.2f×)", ratio) : ""));
     }
   }
