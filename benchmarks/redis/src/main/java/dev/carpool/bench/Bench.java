@@ -9,6 +9,7 @@ import dev.carpool.bench.run.Race;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -107,6 +108,9 @@ public final class Bench implements Callable<Integer> {
     }
     if (what.stream().allMatch(name -> name.endsWith(".json"))) {
       for (String file : what) {
+        if (!Files.isRegularFile(Path.of(file))) {
+          throw new ParameterException(command.commandLine(), "There is no file " + file);
+        }
         Results results = Results.read(Path.of(file));
         results.write(out);
         System.out.println(results.markdown());

@@ -31,7 +31,8 @@ final class Chart {
     Chart chart = new Chart();
     chart.text(MARGIN, 26, "font-size='16' font-weight='bold'", "Carpool: " + results.suite());
     chart.text(MARGIN, 44, MUTED, results.conditions());
-    chart.text(MARGIN, 60, MUTED, "Each panel has its own scale. (n×) is against its fastest peer.");
+    chart.text(
+        MARGIN, 60, MUTED, "Each panel has its own scale. (n×) is against its fastest peer.");
     int top = HEADER;
     int bottom = top;
     for (int i = 0; i < outcomes.size(); i++) {
