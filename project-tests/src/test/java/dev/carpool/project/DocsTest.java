@@ -51,14 +51,18 @@ class DocsTest {
   void everyRelativeLinkResolves(Path page) {
     Path file = Checkout.ROOT.resolve(page);
     String text = prose(file).replaceAll("`[^`\\n]*`", "");
-    for (String link : Checkout.findAll(RELATIVE_LINK, text)) {
-      String[] parts = link.split("#", 2);
-      Path target = parts[0].isEmpty() ? file : file.resolveSibling(parts[0]);
-      assertThat(target).as("%s in %s", link, page).exists();
-      if (parts.length == 2) {
-        assertThat(anchors(target)).as("%s in %s", link, page).contains(parts[1]);
-      }
-    }
+    List<String> broken =
+        Checkout.findAll(RELATIVE_LINK, text).stream()
+            .filter(link -> !resolves(file, link))
+            .toList();
+    assertThat(broken).as("broken links in %s", page).isEmpty();
+  }
+
+  private static boolean resolves(Path page, String link) {
+    String[] parts = link.split("#", 2);
+    Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
+    return Files.exists(target)
+        && (parts.length == 1 || anchors(target).anyMatch(parts[1]::equals));
   }
 
   private static boolean standsInATest(String block) {
