@@ -50,6 +50,8 @@ final class PipelineConnection extends Connection {
 
   /** Returns a reply or an error for each command since the last call. */
   @Override
+  @SuppressWarnings(
+      "NullAway") // A nil reply is null here, as in the method of Jedis that this overrides.
   public List<@Nullable Object> getMany(int count) {
     run();
     List<@Nullable Object> all = replies;

@@ -20,7 +20,7 @@ final class Shot {
   /** The reply, or the {@link JedisException} in its place. */
   @Nullable Object outcome;
 
-  Shot(Command command, Topology topology, int maxRedirects, JedisException untried) {
+  Shot(Command command, Topology topology, int maxRedirects, Object untried) {
     this.command = command;
     this.slot = Topology.slotOf(command.arguments());
     this.course = new Course(topology, slot, maxRedirects);

@@ -46,7 +46,8 @@ final class Topology {
   static int slotOf(CommandArguments command) {
     List<Object> keys = command.getKeys();
     int slot = ANY_SLOT;
-    for (int i = 0; i < keys.size(); i++) {
+    int count = keys.size();
+    for (int i = 0; i < count; i++) {
       int own =
           keys.get(i) instanceof byte[] raw
               ? JedisClusterCRC16.getSlot(raw)

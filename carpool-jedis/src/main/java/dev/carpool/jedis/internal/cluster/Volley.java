@@ -31,13 +31,11 @@ import redis.clients.jedis.util.SafeEncoder;
 final class Volley {
   private static final Logger LOG = LoggerFactory.getLogger(Volley.class);
 
-  // Stands until an attempt ends, which only an Error prevents.
-  private static final JedisException UNFINISHED =
-      new OutcomeUnknownException("The pipeline was cut short, outcome unknown", null);
-
   private final Topology topology;
   private final Semaphore helpers;
   private final List<Shot> shots;
+  // The outcome of a command until an attempt at it has ended.
+  private final Object unfinished = new Object();
   private long deadline = Nanos.NEVER;
   private int pauses;
 
@@ -45,7 +43,7 @@ final class Volley {
     this.topology = topology;
     this.helpers = helpers;
     this.shots =
-        commands.stream().map(one -> new Shot(one, topology, maxRedirects, UNFINISHED)).toList();
+        commands.stream().map(one -> new Shot(one, topology, maxRedirects, unfinished)).toList();
   }
 
   void run() {
@@ -56,7 +54,7 @@ final class Volley {
     } catch (JedisException noNode) {
       // Thrown out of sync(), this would leave Jedis's pipeline ignoring every later one.
       shots.stream()
-          .filter(shot -> UNFINISHED.equals(shot.outcome))
+          .filter(shot -> unfinished.equals(shot.outcome))
           .forEach(shot -> shot.outcome = noNode);
     }
   }
@@ -75,7 +73,7 @@ final class Volley {
         shot.sentTo = null;
       } else {
         shot.sentTo = target;
-        shot.outcome = UNFINISHED;
+        shot.outcome = unfinished;
         shares.computeIfAbsent(target, member -> new ArrayList<>()).add(shot);
       }
     }
@@ -167,11 +165,20 @@ final class Volley {
   List<@Nullable Object> replies() {
     List<@Nullable Object> replies = new ArrayList<>(shots.size());
     Map<JedisException, JedisClusterException> wrapped = new HashMap<>();
+    JedisException cutShort = null;
     for (Shot shot : shots) {
+      Object outcome = shot.outcome;
+      if (unfinished.equals(outcome)) {
+        if (cutShort == null) {
+          cutShort =
+              new OutcomeUnknownException("The pipeline was cut short, outcome unknown", null);
+        }
+        outcome = cutShort;
+      }
       replies.add(
-          shot.outcome instanceof JedisException failure && !(failure instanceof JedisDataException)
+          outcome instanceof JedisException failure && !(failure instanceof JedisDataException)
               ? wrapped.computeIfAbsent(failure, Volley::report)
-              : shot.outcome);
+              : outcome);
     }
     return replies;
   }

@@ -77,8 +77,10 @@ final class PrimaryRoute implements Route {
   @Override
   public boolean continues(Node node, @Nullable Command write, long start) {
     State now = state;
-    boolean free = now.hold == null || write == null || now.hold.letsWorkFinish();
-    return node.equals(free ? now.node : awaitPrimary(write, start));
+    if (now.hold == null || write == null || now.hold.letsWorkFinish()) {
+      return node.equals(now.node);
+    }
+    return node.equals(awaitPrimary(write, start));
   }
 
   private Node awaitPrimary(Command command, long start) {
