@@ -53,7 +53,7 @@ public final class PoolControls {
 
   /** Passes on what the setters have changed since the last call. */
   public void applySetters() {
-    if (!Stored.in(shell).equals(applied)) {
+    if (!applied.isStillIn(shell)) {
       reconfigure();
     }
   }

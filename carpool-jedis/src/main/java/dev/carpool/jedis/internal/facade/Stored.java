@@ -9,7 +9,7 @@ import org.apache.commons.pool2.impl.EvictionPolicy;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 
-/** The values that a Commons pool's setters last stored. Every command reads and compares them. */
+/** The values that a Commons pool's setters last stored. */
 record Stored<T>(
     int maxTotal,
     int maxIdle,
@@ -44,6 +44,25 @@ record Stored<T>(
         shell.getMinEvictableIdleDuration(),
         shell.getSoftMinEvictableIdleDuration(),
         shell.getEvictionPolicy());
+  }
+
+  /** On every command's path, so it allocates nothing; a record's equals is slow to link, too. */
+  boolean isStillIn(GenericObjectPool<?> shell) {
+    return maxTotal == shell.getMaxTotal()
+        && maxIdle == shell.getMaxIdle()
+        && minIdle == shell.getMinIdle()
+        && maxWait.equals(shell.getMaxWaitDuration())
+        && blockWhenExhausted == shell.getBlockWhenExhausted()
+        && lifo == shell.getLifo()
+        && testOnCreate == shell.getTestOnCreate()
+        && testOnBorrow == shell.getTestOnBorrow()
+        && testOnReturn == shell.getTestOnReturn()
+        && testWhileIdle == shell.getTestWhileIdle()
+        && evictionPeriod.equals(shell.getDurationBetweenEvictionRuns())
+        && testsPerRun == shell.getNumTestsPerEvictionRun()
+        && idleLimit.equals(shell.getMinEvictableIdleDuration())
+        && softIdleLimit.equals(shell.getSoftMinEvictableIdleDuration())
+        && evictionPolicy.equals(shell.getEvictionPolicy());
   }
 
   /** Changes only what a setter has changed, so that changes made to the engine itself stay. */

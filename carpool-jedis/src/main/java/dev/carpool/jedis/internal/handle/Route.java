@@ -52,10 +52,23 @@ public interface Route {
 
   /** Returns the route to one node. */
   static Route to(Node node) {
-    record Fixed(Fleet fleet, Node node, Connection.Builder blueprint) implements Route {}
-    return new Fixed(
-        node.fleet(),
-        node,
-        Connection.builder().socketFactory(new DefaultJedisSocketFactory(node.address())));
+    Connection.Builder blueprint =
+        Connection.builder().socketFactory(new DefaultJedisSocketFactory(node.address()));
+    return new Route() {
+      @Override
+      public Fleet fleet() {
+        return node.fleet();
+      }
+
+      @Override
+      public Node node() {
+        return node;
+      }
+
+      @Override
+      public Connection.Builder blueprint() {
+        return blueprint;
+      }
+    };
   }
 }
