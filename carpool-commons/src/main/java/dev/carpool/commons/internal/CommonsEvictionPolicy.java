@@ -37,8 +37,11 @@ final class CommonsEvictionPolicy implements EvictionPolicy {
     return policy.evict(settings, pooledObject(candidate), candidate.idleCount());
   }
 
+  @SuppressWarnings("unchecked") // As for the policy.
   private static PooledObject<Object> pooledObject(Candidate candidate) {
-    return new IdleView(candidate);
+    return candidate.object() instanceof Member<?> member
+        ? (PooledObject<Object>) member.pooled
+        : new IdleView(candidate);
   }
 
   private static org.apache.commons.pool2.impl.EvictionPolicy<?> load(String className) {

@@ -3,7 +3,8 @@ package dev.carpool.commons.internal;
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -12,8 +13,7 @@ import org.slf4j.LoggerFactory;
 /** The one translation of Commons Pool's settings. */
 public final class ConfigTranslation {
   private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
-  private static final AtomicBoolean MAX_WAIT_LOGGED = new AtomicBoolean();
-  private static final AtomicBoolean MAX_IDLE_LOGGED = new AtomicBoolean();
+  private static final Set<String> LOGGED = ConcurrentHashMap.newKeySet();
 
   private ConfigTranslation() {}
 
@@ -43,18 +43,34 @@ public final class ConfigTranslation {
     }
     if (!source.getMaxWaitDuration().isNegative()) {
       builder.maxWait(source.getMaxWaitDuration());
-    } else if (source.getBlockWhenExhausted() && !MAX_WAIT_LOGGED.getAndSet(true)) {
-      LOG.info(
-          "A negative maxWait in a Commons Pool config becomes {} ms; to wait for ever, use a PoolConfig with maxWait(PoolConfig.FOREVER)",
-          PoolConfig.defaults().maxWait().toMillis());
     }
-    if (source.getMaxIdle() >= 0
-        && limit(source.getMaxTotal()) > source.getMaxIdle()
-        && !MAX_IDLE_LOGGED.getAndSet(true)) {
-      LOG.info(
-          "A surplus over maxIdle is closed once it has gone unused for a second, not on its return");
-    }
+    logDifferences(source);
     return builder.build();
+  }
+
+  private static void logDifferences(GenericObjectPoolConfig<?> source) {
+    logOnce(
+        source.getMaxWaitDuration().isNegative(),
+        "A negative maxWait in a Commons Pool config becomes "
+            + PoolConfig.defaults().maxWait().toMillis()
+            + " ms; to wait for ever, use a PoolConfig with maxWait(PoolConfig.FOREVER)");
+    logOnce(
+        limit(source.getMaxTotal()) > limit(source.getMaxIdle()),
+        "A surplus over maxIdle is closed once it has gone unused for a second, not on its return");
+    logOnce(
+        source.getJmxNameBase() != null,
+        "jmxNameBase has no effect: MBeans are named dev.carpool:type=Pool,name=<jmxNamePrefix>");
+    logOnce(
+        !source
+            .getEvictorShutdownTimeoutDuration()
+            .equals(GenericObjectPoolConfig.DEFAULT_EVICTOR_SHUTDOWN_TIMEOUT),
+        "evictorShutdownTimeout has no effect: close() waits two seconds for the pool's threads");
+  }
+
+  private static void logOnce(boolean applies, String difference) {
+    if (applies && LOGGED.add(difference)) {
+      LOG.info("{}", difference);
+    }
   }
 
   /** Commons Pool keeps no more than maxIdle and maxTotal allow, whatever minIdle says. */

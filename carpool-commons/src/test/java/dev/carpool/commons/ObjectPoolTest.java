@@ -1,0 +1,144 @@
+package dev.carpool.commons;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.carpool.commons.RecordingFactory.Thing;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.concurrent.FutureTask;
+import org.apache.commons.pool2.BasePooledObjectFactory;
+import org.apache.commons.pool2.ObjectPool;
+import org.apache.commons.pool2.PooledObject;
+import org.apache.commons.pool2.PooledObjectFactory;
+import org.apache.commons.pool2.TrackedUse;
+import org.apache.commons.pool2.impl.AbandonedConfig;
+import org.apache.commons.pool2.impl.DefaultPooledObject;
+import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+import org.junit.jupiter.api.Test;
+
+/** What the differential test cannot reach: waiting, time, and the deliberate differences. */
+class ObjectPoolTest {
+  private final RecordingFactory factory = new RecordingFactory();
+  private final GenericObjectPoolConfig<Thing> config = new GenericObjectPoolConfig<>();
+
+  private static AbandonedConfig removing(Duration timeout) {
+    AbandonedConfig abandoned = new AbandonedConfig();
+    abandoned.setRemoveAbandonedOnBorrow(true);
+    abandoned.setRemoveAbandonedTimeout(timeout);
+    return abandoned;
+  }
+
+  @Test
+  void theDocumentedChange() throws Exception {
+    ObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config);
+    pool.returnObject(pool.borrowObject());
+    assertThat(pool.getNumIdle()).isEqualTo(1);
+    pool.close();
+  }
+
+  @Test
+  void waitsEndWithCommonsPoolsExceptions() throws Exception {
+    config.setMaxTotal(1);
+    CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config);
+    pool.borrowObject();
+    assertThatThrownBy(() -> pool.borrowObject(Duration.ofMillis(5)))
+        .isInstanceOf(NoSuchElementException.class);
+
+    Thread.currentThread().interrupt();
+    assertThatThrownBy(pool::borrowObject).isInstanceOf(InterruptedException.class);
+    assertThat(Thread.interrupted()).isFalse();
+
+    FutureTask<Thing> waiter = new FutureTask<>(() -> pool.borrowObject(Duration.ofMillis(-1)));
+    new Thread(waiter).start();
+    await().until(() -> pool.engine().stats().waiters() == 1);
+    pool.close();
+    assertThatThrownBy(waiter::get).hasCauseInstanceOf(IllegalStateException.class);
+  }
+
+  @Test
+  void aNewObjectThatIsUnfitIsDestroyed() throws Exception {
+    config.setTestOnCreate(true);
+    factory.failing.addAll(List.of("validate 0", "validate 1", "passivate 2"));
+    try (ObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      assertThatThrownBy(pool::borrowObject).isInstanceOf(NoSuchElementException.class);
+      pool.addObject();
+      assertThatThrownBy(pool::addObject).hasMessage("passivate 2");
+      assertThat(pool.getNumIdle() + pool.getNumActive()).isZero();
+    }
+    assertThat(factory.drain()).filteredOn(call -> call.startsWith("destroy")).hasSize(3);
+  }
+
+  @Test
+  void minIdleIsFilledWithoutAnEvictor() throws Exception {
+    config.setMinIdle(3);
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      pool.preparePool();
+      assertThat(pool.getNumIdle()).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void anAbandonedObjectIsLoggedAndDestroyedInItsOwnMode() throws Exception {
+    config.setMaxTotal(1);
+    config.setMaxWait(Duration.ofSeconds(30));
+    StringWriter log = new StringWriter();
+    AbandonedConfig abandoned = removing(Duration.ofMillis(50));
+    abandoned.setLogAbandoned(true);
+    abandoned.setLogWriter(new PrintWriter(log));
+    try (ObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config, abandoned)) {
+      Thing leaked = pool.borrowObject();
+      assertThat(pool.borrowObject().id).isEqualTo(1);
+      pool.returnObject(leaked);
+      assertThat(pool.getNumIdle()).isZero();
+      assertThat(factory.drain()).contains("destroy 0 INVALID loans=1 ABANDONED");
+      assertThat(log.toString()).contains("anAbandonedObjectIsLogged");
+    }
+  }
+
+  @Test
+  void anObjectThatTracksItsOwnUseIsNotAbandoned() throws Exception {
+    config.setMaxTotal(1);
+    PooledObjectFactory<TrackedUse> busy =
+        new BasePooledObjectFactory<>() {
+          @Override
+          public TrackedUse create() {
+            return () -> Instant.now().plusSeconds(60).toEpochMilli();
+          }
+
+          @Override
+          public PooledObject<TrackedUse> wrap(TrackedUse object) {
+            return new DefaultPooledObject<>(object);
+          }
+        };
+    try (CarpoolObjectPool<TrackedUse> pool =
+        CommonsCarpool.objectPool(busy, config, removing(Duration.ofMillis(1)))) {
+      pool.borrowObject();
+      assertThatThrownBy(() -> pool.borrowObject(Duration.ofMillis(600)))
+          .isInstanceOf(NoSuchElementException.class);
+      assertThat(pool.engine().stats().leaks()).isZero();
+    }
+  }
+
+  @Test
+  void useKeepsAnObjectFromBeingAbandoned() throws Exception {
+    config.setMaxTotal(3);
+    AbandonedConfig abandoned = removing(Duration.ofSeconds(1));
+    abandoned.setUseUsageTracking(true);
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config, abandoned)) {
+      Thing used = pool.borrowObject();
+      pool.borrowObject();
+      Thread.sleep(1100);
+      pool.use(used);
+      pool.borrowObject();
+      assertThat(pool.engine().stats().destroyed()).isEqualTo(1);
+      pool.returnObject(used);
+      assertThat(pool.getNumIdle()).isEqualTo(1);
+    }
+  }
+}
