@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.pool2.BasePooledObjectFactory;
 import org.apache.commons.pool2.ObjectPool;
 import org.apache.commons.pool2.PooledObject;
@@ -140,5 +141,45 @@ class ObjectPoolTest {
       pool.returnObject(used);
       assertThat(pool.getNumIdle()).isEqualTo(1);
     }
+  }
+
+  private static class Plain extends BasePooledObjectFactory<Object> {
+    @Override
+    public Object create() {
+      return new Object();
+    }
+
+    @Override
+    public PooledObject<Object> wrap(Object object) {
+      return new DefaultPooledObject<>(object);
+    }
+  }
+
+  @Test
+  void aFactoryWithoutHooksStillHasDoubleAndForeignReturnsRefused() throws Exception {
+    try (ObjectPool<Object> pool = CommonsCarpool.objectPool(new Plain(), config)) {
+      Object object = pool.borrowObject();
+      pool.returnObject(object);
+      assertThatThrownBy(() -> pool.returnObject(object)).isInstanceOf(IllegalStateException.class);
+      assertThatThrownBy(() -> pool.returnObject("x")).isInstanceOf(IllegalStateException.class);
+      assertThat(pool.borrowObject()).isSameAs(object);
+    }
+  }
+
+  @Test
+  void oneHookIsEnoughToSeeTheLoans() throws Exception {
+    AtomicLong loans = new AtomicLong();
+    Plain counting =
+        new Plain() {
+          @Override
+          public void destroyObject(PooledObject<Object> pooled) {
+            loans.set(pooled.getBorrowedCount());
+          }
+        };
+    try (ObjectPool<Object> pool = CommonsCarpool.objectPool(counting, config)) {
+      pool.returnObject(pool.borrowObject());
+      pool.returnObject(pool.borrowObject());
+    }
+    assertThat(loans).hasValue(2);
   }
 }

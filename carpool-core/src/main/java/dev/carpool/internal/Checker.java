@@ -85,8 +85,14 @@ final class Checker<T> {
   }
 
   void checkForWaiter(Entry<T> entry) {
+    lastFailed &= entry.has(Entry.SUSPECT); // A failure says nothing of objects made since.
     long budget = budget(stock.waiters.first().deadline - stock.scheduler.nanoTime());
-    start(entry, budget, true, () -> test(entry, budget, CloseReason.FAILED_BORROW_TEST));
+    var unused =
+        start(
+            entry,
+            budget,
+            /* validates= */ true,
+            () -> test(entry, budget, CloseReason.FAILED_BORROW_TEST));
   }
 
   /** Validates an idle object between an activation and a passivation. Runs without the lock. */
@@ -160,12 +166,13 @@ final class Checker<T> {
         lastFailed = false;
         entry.validatedAt = stock.clock.peek();
       }
-      stock.offer(entry, false);
+      stock.offer(entry, validates, /* fresh= */ false);
       done.complete(true);
     }
 
     private void fail(CloseReason reason) {
-      var unused = stock.destroyer.destroy(entry, reason).thenRun(() -> done.complete(false));
+      var unused =
+          stock.destroyer.destroyAndTell(entry, reason).thenRun(() -> done.complete(false));
       noteFault(reason);
       stock.dispatch();
     }

@@ -39,6 +39,8 @@ final class Creator<T> {
   /** Zero while creation works. */
   private long backOff;
 
+  private long backOffAtRecovery;
+  private long failedAt;
   private long nextProbeAt;
   private boolean probeScheduled;
   private long latestSuccess;
@@ -127,11 +129,16 @@ final class Creator<T> {
   void backOff(Throwable failure) {
     long now = stock.scheduler.nanoTime();
     if (backOff == 0) {
-      backOff = FIRST_BACK_OFF;
+      // A relapse takes up the back-off where it left off, and is not logged again.
+      boolean relapse = backOffAtRecovery > 0 && now - failedAt < 2 * LONGEST_BACK_OFF;
+      backOff = relapse ? backOffAtRecovery : FIRST_BACK_OFF;
       nextProbeAt = now + jittered(backOff);
-      stock.inBackground(
-          () -> LOG.warn("Pool {} cannot create an object: {}", stock.name, failure.toString()));
+      if (!relapse) {
+        stock.inBackground(
+            () -> LOG.warn("Pool {} cannot create an object: {}", stock.name, failure.toString()));
+      }
     }
+    failedAt = now;
     lastFailure = failure;
   }
 
@@ -269,19 +276,22 @@ final class Creator<T> {
       stock.entries.add(entry);
       stock.ledger.created++;
       if (fault != null) {
-        var unused = stock.destroyer.destroy(entry, fault.reason());
+        stock.destroyer.destroy(entry, fault.reason());
         fail(new UnfitException(fault));
         return;
       }
       attempts.remove(this);
       latestSuccess = Math.max(latestSuccess, number);
-      backOff = 0;
+      if (backOff > 0) {
+        backOffAtRecovery = backOff;
+        backOff = 0;
+      }
       lastFailure = null;
       if (stock.closed || number < retiredUpTo) {
         stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
       }
       scheduleExpiry(entry);
-      stock.offer(entry, true);
+      stock.offer(entry, /* proven= */ true, /* fresh= */ true);
       done.complete(true);
     }
 

@@ -20,8 +20,13 @@ final class Destroyer<T> {
     return running;
   }
 
-  /** Destroys on one of the pool's threads. The future completes when the place is free. */
-  CompletableFuture<?> destroy(Entry<T> entry, CloseReason reason) {
+  /** Destroys on one of the pool's threads. */
+  void destroy(Entry<T> entry, CloseReason reason) {
+    stock.afterUnlock(new Disposal(entry, reason)::runOnWorker);
+  }
+
+  /** As {@link #destroy}; the future completes when the place is free. */
+  CompletableFuture<?> destroyAndTell(Entry<T> entry, CloseReason reason) {
     Disposal disposal = new Disposal(entry, reason);
     stock.afterUnlock(disposal::runOnWorker);
     return disposal.done;
@@ -45,7 +50,7 @@ final class Destroyer<T> {
       entry.expiry.cancel();
       stock.idle.remove(entry);
       stock.entries.remove(entry);
-      stock.hints.forget(entry);
+      stock.hints.clear(); // Or one would keep the object from being collected.
       stock.ledger.destroyed(entry, reason);
       running++;
     }

@@ -174,7 +174,7 @@ public final class Engine<T> implements Carpool<T> {
     List<CompletableFuture<?>> destructions = new ArrayList<>();
     for (Entry<T> entry : stock.idle.oldestFirst(stock.config.lifo())) {
       if (destructions.size() < most && entry.take(Entry.GONE)) {
-        destructions.add(stock.destroyer.destroy(entry, reason));
+        destructions.add(stock.destroyer.destroyAndTell(entry, reason));
       }
     }
     return destructions;

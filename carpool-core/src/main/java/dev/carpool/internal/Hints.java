@@ -1,6 +1,5 @@
 package dev.carpool.internal;
 
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Hints<T> {
   private static final int SLOTS = 256;
+  private static final Entry<?>[] NONE = new Entry<?>[SLOTS];
 
   @SuppressWarnings("unchecked") // Holds only entries of T.
   private final @Nullable Entry<T>[] slots = (Entry<T>[]) new Entry<?>[SLOTS];
@@ -17,21 +17,17 @@ final class Hints<T> {
     return slots[slot(thread)];
   }
 
-  void set(Thread thread, Entry<T> entry) {
+  /** Returns the hint of another thread, the {@code distance}th on from this one. */
+  @Nullable Entry<T> neighbour(Thread thread, int distance) {
+    return slots[(slot(thread) + distance) & (SLOTS - 1)];
+  }
+
+  void set(Thread thread, @Nullable Entry<T> entry) {
     slots[slot(thread)] = entry;
   }
 
-  /** Lets a destroyed object be collected. */
-  void forget(Entry<T> entry) {
-    for (int i = 0; i < slots.length; i++) {
-      if (slots[i] == entry) {
-        slots[i] = null;
-      }
-    }
-  }
-
   void clear() {
-    Arrays.fill(slots, null);
+    System.arraycopy(NONE, 0, slots, 0, SLOTS);
   }
 
   private int slot(Thread thread) {

@@ -44,7 +44,7 @@ final class Leaks<T> {
               reportOnce(entry, suspect.ticket());
               if (remove && isLeak(entry) && entry.move(suspect.ticket(), Entry.GONE)) {
                 stock.ledger.loanEnded(stock.clock.peek() - entry.stamp);
-                removals.add(stock.destroyer.destroy(entry, CloseReason.ABANDONED));
+                removals.add(stock.destroyer.destroyAndTell(entry, CloseReason.ABANDONED));
               }
             });
       }

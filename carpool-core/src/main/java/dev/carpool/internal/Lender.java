@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * one compare-and-set each way, on memory that no other thread touches. All else takes the lock.
  */
 final class Lender<T> {
+  private static final int NEIGHBOURS = 8;
+
   private final Stock<T> stock;
   private final Explainer explainer;
   private final Hints<T> hints;
@@ -30,21 +32,31 @@ final class Lender<T> {
   /** Lends by the express lane, or returns null. */
   @Nullable Entry<T> lendExpress() {
     Thread thread = Thread.currentThread();
+    int phase = calls.onBorrow ? Entry.CLAIMED : Entry.LENT;
     Entry<T> entry = hints.get(thread);
+    if (entry != null && !entry.takeExpress(clock, phase)) {
+      entry = takeNeighbours(thread, entry, phase);
+    }
     if (entry == null) {
       return null;
     }
-    if (calls.onBorrow) {
-      return entry.takeExpress(clock, Entry.CLAIMED)
-              && lendClaimed(entry, stock.config.maxWaitNanos())
-          ? entry
-          : null;
-    }
-    if (!entry.takeExpress(clock, Entry.LENT)) {
-      return null;
+    if (phase == Entry.CLAIMED) {
+      return lendClaimed(entry, stock.config.maxWaitNanos()) ? entry : null;
     }
     entry.noteBorrower(thread);
     return entry;
+  }
+
+  /** When two running threads want one entry, the loser moves on without disturbing the winner. */
+  private @Nullable Entry<T> takeNeighbours(Thread thread, Entry<T> contested, int phase) {
+    for (int distance = 1; distance <= NEIGHBOURS; distance++) {
+      Entry<T> entry = hints.neighbour(thread, distance);
+      if (entry != null && entry != contested && entry.takeExpress(clock, phase)) {
+        hints.set(thread, entry);
+        return entry;
+      }
+    }
+    return null;
   }
 
   /** Lends an idle entry that needs no check, or returns null. */
@@ -102,7 +114,7 @@ final class Lender<T> {
         stock.locked(
             () -> {
               waiter.nudged = false;
-              waiter.passedOver = true;
+              waiter.losses++;
               stock.dispatch();
             });
       } else if (Thread.currentThread().isInterrupted()) {
@@ -134,6 +146,9 @@ final class Lender<T> {
     Waiter.Served<T> served = (Waiter.Served<T>) outcome;
     Entry<T> entry = served.entry();
     touch(entry); // The time that it took to wake does not make this a long loan.
+    if (entry.ticket() != served.ticket()) {
+      return null; // It took so long that the patrol gave the entry up.
+    }
     Fault fault = ready(entry, waiter.deadline - stock.scheduler.nanoTime());
     if (fault == null && begin(entry, served.ticket(), waiter.thread, trace)) {
       return entry;

@@ -59,7 +59,7 @@ final class Patrol<T> {
       entry.watchedSince = now;
     } else if (now - entry.watchedSince >= stock.config.lifecycleTimeout().toNanos()
         && entry.move(ticket, Entry.GONE)) {
-      var unused = stock.destroyer.destroy(entry, CloseReason.HUNG);
+      stock.destroyer.destroy(entry, CloseReason.HUNG);
     }
     return true;
   }
@@ -68,7 +68,7 @@ final class Patrol<T> {
     List<Entry<T>> idle = stock.idle.oldestFirst(stock.config.lifo());
     for (Entry<T> entry : idle.subList(0, Math.max(0, idle.size() - stock.maxIdle()))) {
       if (now - entry.stamp >= SURPLUS_GRACE && entry.take(Entry.GONE)) {
-        var unused = stock.destroyer.destroy(entry, CloseReason.SURPLUS);
+        stock.destroyer.destroy(entry, CloseReason.SURPLUS);
       }
     }
   }

@@ -7,7 +7,6 @@ import dev.carpool.Lifecycle;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.NavigableSet;
@@ -28,6 +27,9 @@ final class Stock<T> {
   /** A loan shorter than this costs less than waking a thread does. */
   private static final long BRIEF_LOAN = MICROSECONDS.toNanos(20);
 
+  /** How often a waiter may lose an object to a running thread. */
+  private static final int MOST_LOSSES = 3;
+
   final String name;
   final Scheduler scheduler;
   final Clock clock;
@@ -42,7 +44,8 @@ final class Stock<T> {
   private final ReentrantLock lock = new ReentrantLock();
   final Set<Entry<T>> entries = new LinkedHashSet<>();
   final IdleList<T> idle = new IdleList<>();
-  final NavigableSet<Waiter<T>> waiters = new TreeSet<>(Comparator.comparingLong(w -> w.arrival));
+  final NavigableSet<Waiter<T>> waiters =
+      new TreeSet<>((a, b) -> Long.compare(a.arrival, b.arrival));
   final Ledger<T> ledger;
   final Creator<T> creator;
   final Checker<T> checker;
@@ -179,10 +182,8 @@ final class Stock<T> {
       entry.trace = null;
       entry.stamp = now;
       shelve(entry, config.lifo());
-      if (config.lifo() && !config.traceBorrows()) {
-        hints.set(Thread.currentThread(), entry);
-      }
-      if (!waiters.isEmpty() && !(brief && nudge(waiters.first()))) {
+      hints.set(Thread.currentThread(), config.lifo() && !config.traceBorrows() ? entry : null);
+      if (!waiters.isEmpty() && !nudge(waiters.first(), brief)) {
         dispatch();
       }
     } finally {
@@ -192,10 +193,12 @@ final class Stock<T> {
 
   /**
    * Wakes a waiter to compete for an idle object instead of handing it over, so that running
-   * threads can use it until then. Each waiter loses that way at most once.
+   * threads can use it until then. That pays if loans are brief, or if the line is long and the
+   * objects are what limits throughput.
    */
-  private boolean nudge(Waiter<T> waiter) {
-    if (config.fairness() || waiter.passedOver || !waiter.isParked()) {
+  private boolean nudge(Waiter<T> waiter, boolean brief) {
+    boolean pays = brief || waiters.size() > entries.size();
+    if (!pays || config.fairness() || waiter.losses >= MOST_LOSSES || !waiter.isParked()) {
       return false;
     }
     if (!waiter.nudged) {
@@ -213,12 +216,15 @@ final class Stock<T> {
     return entries.size() > maxTotal() ? CloseReason.SURPLUS : null;
   }
 
-  /** Gives a CHECKING entry that was just made or checked to the first waiter, or makes it idle. */
-  void offer(Entry<T> entry, boolean fresh) {
+  /**
+   * Puts a CHECKING entry into service. One that was just {@code proven}, by its creation or a
+   * validation, goes straight to the first waiter, however short validateAfterIdle is.
+   */
+  void offer(Entry<T> entry, boolean proven, boolean fresh) {
     CloseReason unwanted = whyUnwanted(entry);
     if (unwanted != null) {
       destroyer.destroy(entry, unwanted);
-    } else if (!waiters.isEmpty() && !entry.has(Entry.SUSPECT)) {
+    } else if (proven && !waiters.isEmpty() && !entry.has(Entry.SUSPECT)) {
       entry.move(entry.ticket(), Entry.CLAIMED);
       serveFirst(entry, fresh);
     } else if (entry.has(Entry.LISTED)) {

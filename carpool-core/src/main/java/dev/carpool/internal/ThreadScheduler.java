@@ -3,6 +3,7 @@ package dev.carpool.internal;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.carpool.Carpool;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,9 +16,12 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One timer thread, and workers that exist only while there is work. */
 final class ThreadScheduler implements Scheduler {
+  private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
   private static final long CLOSE_WAIT = SECONDS.toNanos(2);
 
   private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
@@ -101,8 +105,9 @@ final class ThreadScheduler implements Scheduler {
       try {
         workers.execute(this::work);
       } catch (OutOfMemoryError noThread) {
-        workerCalled.set(false); // The next task tries again.
-        throw noThread;
+        // Throwing would cost the caller's other wake-ups. The next task tries again.
+        workerCalled.set(false);
+        LOG.warn("A pool could not start a thread", noThread);
       }
     }
   }

@@ -17,8 +17,8 @@ class Waiter<T> {
   /** Its place in line, kept if it has to queue again; 0 before it first does. */
   long arrival;
 
-  /** Whether it has been woken once to compete for an object; after that it is handed one. */
-  boolean passedOver;
+  /** How often it has been woken to compete for an object, and is still waiting. */
+  int losses;
 
   /** Set under the lock when it is to wake and compete. */
   volatile boolean nudged;

@@ -47,10 +47,8 @@ public final class CarpoolMetrics implements MeterBinder, AutoCloseable {
   /** Removes the meters and stops following pools. */
   @Override
   public void close() {
-    for (Binding binding : bindings) {
-      bindings.remove(binding);
-      binding.close();
-    }
+    bindings.forEach(Binding::close);
+bindings.clear();
   }
 
   private final class Binding implements Carpools.Listener {

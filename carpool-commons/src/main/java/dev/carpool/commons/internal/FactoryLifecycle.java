@@ -3,24 +3,31 @@ package dev.carpool.commons.internal;
 import dev.carpool.CloseReason;
 import dev.carpool.EvictionPolicy;
 import dev.carpool.Lifecycle;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.pool2.BasePooledObjectFactory;
 import org.apache.commons.pool2.DestroyMode;
 import org.apache.commons.pool2.PooledObject;
 import org.apache.commons.pool2.PooledObjectFactory;
 import org.apache.commons.pool2.impl.AbandonedConfig;
+import org.apache.commons.pool2.impl.DefaultPooledObject;
 import org.jspecify.annotations.Nullable;
 
 /** Calls a factory, with each PooledObject in the state that GenericObjectPool would give it. */
 final class FactoryLifecycle<T> implements Lifecycle<Member<T>> {
   private final PooledObjectFactory<T> factory;
   private final @Nullable AbandonedConfig abandoned;
+  private final boolean watched;
   private final Map<Identity, Member<T>> members = new ConcurrentHashMap<>();
 
-  FactoryLifecycle(PooledObjectFactory<T> factory, @Nullable AbandonedConfig abandoned) {
+  FactoryLifecycle(
+      PooledObjectFactory<T> factory, @Nullable AbandonedConfig abandoned, EvictionPolicy policy) {
+    watched = abandoned != null || policy != EvictionPolicy.BY_IDLE_TIME || hasHooks(factory);
     this.factory = factory;
     this.abandoned = abandoned;
   }
@@ -39,14 +46,15 @@ final class FactoryLifecycle<T> implements Lifecycle<Member<T>> {
       pooled.setLogAbandoned(true);
       pooled.setRequireFullStackTrace(abandoned.getRequireFullStackTrace());
     }
-    Member<T> member = new Member<>(pooled);
+    Member<T> member =
+        new Member<>(pooled, watched || pooled.getClass() != DefaultPooledObject.class);
     members.put(new Identity(pooled.getObject()), member);
     return member;
   }
 
   @Override
   public void activate(Member<T> member) throws Exception {
-    if (!member.underTest) {
+    if (member.watched && !member.underTest) {
       member.pooled.allocate();
     }
     factory.activateObject(member.pooled);
@@ -62,15 +70,16 @@ final class FactoryLifecycle<T> implements Lifecycle<Member<T>> {
     factory.passivateObject(member.pooled);
     if (member.underTest) {
       endTest(member);
-    } else {
+    } else if (member.watched) {
       member.pooled.deallocate();
     }
   }
 
   @Override
   public boolean wasUsedWithin(Member<T> member, Duration period) {
-    return Duration.between(member.pooled.getLastUsedInstant(), Instant.now()).compareTo(period)
-        < 0;
+    return member.watched
+        && Duration.between(member.pooled.getLastUsedInstant(), Instant.now()).compareTo(period)
+            < 0;
   }
 
   @Override
@@ -107,6 +116,15 @@ final class FactoryLifecycle<T> implements Lifecycle<Member<T>> {
         }
       }
     };
+  }
+
+  /** Tells whether the factory has a method of its own that is given a PooledObject. */
+  private static boolean hasHooks(PooledObjectFactory<?> factory) {
+    return Arrays.stream(factory.getClass().getMethods())
+        .filter(method -> Arrays.asList(method.getParameterTypes()).contains(PooledObject.class))
+        .map(Method::getDeclaringClass)
+        .anyMatch(
+            owner -> owner != BasePooledObjectFactory.class && owner != PooledObjectFactory.class);
   }
 
   private static void endTest(Member<?> member) {

@@ -10,6 +10,11 @@ import org.jspecify.annotations.Nullable;
 final class Member<T> {
   final PooledObject<T> pooled;
 
+  /**
+   * Whether any of the user's code looks at {@link #pooled}, whose upkeep costs more than a loan.
+   */
+  final boolean watched;
+
   /** Whoever takes the lease out ends the loan, so of two returns only one succeeds. */
   final AtomicReference<@Nullable Lease<Member<T>>> lease = new AtomicReference<>();
 
@@ -21,7 +26,8 @@ final class Member<T> {
 
   volatile @Nullable Exception destroyFailure;
 
-  Member(PooledObject<T> pooled) {
+  Member(PooledObject<T> pooled, boolean watched) {
+    this.watched = watched;
     this.pooled = pooled;
   }
 }

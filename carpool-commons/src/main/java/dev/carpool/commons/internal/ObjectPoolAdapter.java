@@ -30,8 +30,8 @@ public final class ObjectPoolAdapter<T> implements CarpoolObjectPool<T> {
       GenericObjectPoolConfig<?> config,
       @Nullable AbandonedConfig abandonedConfig) {
     abandoned = AbandonedConfig.copy(abandonedConfig);
-    lifecycle = new FactoryLifecycle<>(factory, abandoned);
     PoolConfig translated = ConfigTranslation.translate(config);
+    lifecycle = new FactoryLifecycle<>(factory, abandoned, translated.evictionPolicy());
     // The factory gets no validation, retry or expiry that its author did not ask for.
     PoolConfig.Builder settings =
         translated.toBuilder()
@@ -84,7 +84,9 @@ public final class ObjectPoolAdapter<T> implements CarpoolObjectPool<T> {
     if (lease == null) {
       throw new IllegalStateException("The object has already been returned to this pool");
     }
-    member.pooled.markReturning();
+    if (member.watched) {
+      member.pooled.markReturning();
+    }
     lease.close();
   }
 

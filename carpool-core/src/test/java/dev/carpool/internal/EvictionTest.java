@@ -1,0 +1,158 @@
+package dev.carpool.internal;
+
+import static dev.carpool.internal.Script.Act.SAY_INVALID;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+
+import dev.carpool.CloseReason;
+import dev.carpool.EvictionPolicy;
+import dev.carpool.Lease;
+import dev.carpool.PoolConfig;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class EvictionTest extends EngineFixture {
+  @Test
+  void byDefaultTestsEveryThirtySecondsAndEvictsAfterSixty() {
+    open(c -> c);
+    fill(2);
+    pass(29_999);
+    assertThat(script.calls).isEmpty();
+    pass(1);
+    assertThat(script.calls)
+        .containsExactly(
+            "activate 1", "validate 1", "passivate 1", "activate 2", "validate 2", "passivate 2");
+    pass(30_000);
+    assertThat(script.destroyed).isEmpty();
+    pass(30_000);
+    assertThat(script.destroyed)
+        .containsOnly(entry(1, CloseReason.EVICTED), entry(2, CloseReason.EVICTED));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void evictsTheLongestIdleButNeverBelowMinIdle(boolean soft) {
+    open(
+        c ->
+            soft
+                ? c.minEvictableIdle(PoolConfig.FOREVER).softMinEvictableIdle(ofSeconds(5))
+                : c.minEvictableIdle(ofSeconds(5)));
+    fill(4);
+    change(c -> c.minIdle(2));
+    pass(120_000);
+    assertThat(script.destroyed).containsOnlyKeys(1, 2);
+    assertThat(script.count("create")).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, -3})
+  void runsTakeTurnsOverTheIdleObjects(int testsPerRun) {
+    open(c -> c.numTestsPerEvictionRun(testsPerRun));
+    fill(5);
+    for (int run = 0; run < 3; run++) {
+      pool.evict();
+    }
+    assertThat(script.calls)
+        .filteredOn(call -> call.startsWith("validate"))
+        .containsExactly(
+            "validate 1", "validate 2", "validate 3", "validate 4", "validate 1", "validate 5");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRunKeepsTheLendingOrder(boolean lifo) {
+    open(c -> c.lifo(lifo).numTestsPerEvictionRun(2));
+    fill(3);
+    pool.evict();
+    assertThat(borrow(3))
+        .extracting(Lease::get)
+        .isEqualTo(lifo ? List.of(3, 2, 1) : List.of(1, 2, 3));
+  }
+
+  @Test
+  void testWhileIdleReplacesAnInvalidObject() {
+    open(c -> c.minIdle(1));
+    script.on("validate 1", SAY_INVALID);
+    pass(30_000);
+    assertThat(script.destroyed).containsOnly(entry(1, CloseReason.FAILED_IDLE_TEST));
+    assertThat(pool.stats().idle()).isEqualTo(1);
+  }
+
+  @Test
+  void runsCanBeTurnedOffAndOn() {
+    open(c -> c.timeBetweenEvictionRuns(PoolConfig.FOREVER).testWhileIdle(false));
+    fill(1);
+    pass(600_000);
+    assertThat(script.calls).isEmpty();
+    change(c -> c.timeBetweenEvictionRuns(ofSeconds(1)));
+    pass(1000);
+    assertThat(script.calls).containsExactly("destroy 1");
+  }
+
+  @Test
+  void aCustomPolicyDecidesAndMayThrow() {
+    List<EvictionPolicy.Candidate> seen = new CopyOnWriteArrayList<>();
+    open(
+        c ->
+            c.evictionPolicy(
+                (candidate, config) -> {
+                  seen.add(candidate);
+                  if (candidate.object().equals(1)) {
+                    throw new IllegalStateException("policy");
+                  }
+                  return candidate.object().equals(2);
+                }));
+    var leases = borrow(3);
+    pass(100);
+    leases.forEach(Lease::close);
+    pass(50);
+    pool.evict();
+    assertThat(script.destroyed).containsOnlyKeys(2);
+    assertThat(seen)
+        .last()
+        .isEqualTo(new EvictionPolicy.Candidate(3, ofMillis(50), ofMillis(150), 2));
+    assertThat(swallowed).extracting(Throwable::getMessage).containsExactly("policy");
+  }
+
+  @Test
+  void aSurplusOverMaxIdleGoesOnceUnused() {
+    open(c -> c.maxIdle(1));
+    for (int wave = 0; wave < 5; wave++) {
+      borrow(4).forEach(Lease::close);
+      pass(400);
+    }
+    assertThat(script.destroyed).isEmpty();
+    pass(1000);
+    assertThat(script.destroyed.values()).hasSize(3).containsOnly(CloseReason.SURPLUS);
+  }
+
+  @Test
+  void lifetimesEndAtSpreadTimesAndNeverDuringALoan() {
+    open(c -> c.maxTotal(100).maxLifetime(ofSeconds(10)));
+    fill(100);
+    Lease<Integer> held = pool.borrow();
+    pass(8999);
+    assertThat(script.destroyed).isEmpty();
+    pass(501);
+    assertThat(script.destroyed).hasSizeBetween(10, 90);
+    pass(500);
+    assertThat(script.destroyed).hasSize(99);
+    held.close();
+    assertThat(script.destroyed.values()).hasSize(100).containsOnly(CloseReason.EXPIRED);
+  }
+
+  @Test
+  void aNewLifetimeAppliesToPresentObjects() {
+    open(c -> c);
+    fill(1);
+    pass(5000);
+    change(c -> c.maxLifetime(ofSeconds(1)));
+    pass(1);
+    assertThat(script.destroyed).containsOnlyKeys(1);
+  }
+}

@@ -1,0 +1,122 @@
+package dev.carpool.internal;
+
+import dev.carpool.CloseReason;
+import dev.carpool.Lifecycle;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A life cycle of the numbers 1, 2, 3... that logs its calls. A call, named as in {@code "validate
+ * 2"} or for all objects as {@code "validate"}, can be made to misbehave.
+ */
+final class Script implements Lifecycle<Integer> {
+  enum Act {
+    THROW,
+    THROW_ERROR,
+    /** Blocks until released and ignores interrupts, as a socket's read does. */
+    HANG,
+    SAY_INVALID
+  }
+
+  final Queue<String> calls = new ConcurrentLinkedQueue<>();
+  final Map<Integer, CloseReason> destroyed = new ConcurrentHashMap<>();
+  final List<Duration> validationTimeouts = new CopyOnWriteArrayList<>();
+  final Set<Thread> threads = ConcurrentHashMap.newKeySet();
+  private final Map<String, Act> acts = new ConcurrentHashMap<>();
+  private final AtomicInteger numbers = new AtomicInteger();
+
+  // Guarded by this.
+  private int hanging;
+  private int releases;
+
+  void on(String call, Act act) {
+    acts.put(call, act);
+  }
+
+  /** Lets later calls succeed; those that hang go on hanging. */
+  void heal() {
+    acts.clear();
+  }
+
+  synchronized void release() {
+    heal();
+    hanging = 0;
+    releases++;
+    notifyAll();
+  }
+
+  synchronized int hanging() {
+    return hanging;
+  }
+
+  long count(String method) {
+    return calls.stream().filter(call -> call.startsWith(method)).count();
+  }
+
+  @Override
+  public Integer create() throws IOException {
+    int number = numbers.incrementAndGet();
+    call("create", number);
+    return number;
+  }
+
+  @Override
+  public void activate(Integer object) throws IOException {
+    call("activate", object);
+  }
+
+  @Override
+  public boolean validate(Integer object, Duration timeout) throws IOException {
+    validationTimeouts.add(timeout);
+    return call("validate", object);
+  }
+
+  @Override
+  public void passivate(Integer object) throws IOException {
+    call("passivate", object);
+  }
+
+  @Override
+  public void destroy(Integer object, CloseReason reason) throws IOException {
+    destroyed.put(object, reason);
+    call("destroy", object);
+  }
+
+  private boolean call(String method, int object) throws IOException {
+    String call = method + " " + object;
+    calls.add(call);
+    threads.add(Thread.currentThread());
+    Act act = acts.getOrDefault(call, acts.get(method));
+    if (act == Act.THROW) {
+      throw new IOException(call + " failed");
+    } else if (act == Act.THROW_ERROR) {
+      throw new LinkageError(call + " failed");
+    } else if (act == Act.HANG) {
+      hang();
+    }
+    return act != Act.SAY_INVALID;
+  }
+
+  private synchronized void hang() {
+    hanging++;
+    boolean interrupted = false;
+    for (int seen = releases; seen == releases; ) {
+      try {
+        wait();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}
