@@ -28,6 +28,7 @@
     <module>examples/spring-boot</module>
     <module>benchmarks/redis</module>
     <module>carpool-cli</module>
+    <module>examples/ftp</module>
     <module>carpool-bom</module>
     <module>project-tests</module>
   </modules>
@@ -360,6 +361,17 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Stormpot needs Java 21. -->
+    <profile>
+      <id>object-benchmarks</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <modules>
+        <module>benchmarks/objects</module>
+      </modules>
     </profile>
   </profiles>
 </project>
