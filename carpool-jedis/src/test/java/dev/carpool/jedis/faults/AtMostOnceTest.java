@@ -5,6 +5,7 @@ import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.SLACK;
 import static dev.carpool.jedis.faults.Waiting.eventually;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -15,14 +16,28 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.carpool.PoolConfig;
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.OutcomeUnknownException;
+import dev.carpool.launcher.ReservedPort;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import redis.clients.jedis.ClientSetInfoConfig;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 
 /** Guarantee 5: no write is sent twice or late, and a failure says which case it is. */
 class AtMostOnceTest {
@@ -131,6 +146,47 @@ class AtMostOnceTest {
       assertThat(resultOf(aboard)).isOne();
       assertThat(subject.incr("later")).isOne();
       assertThat(server.command("EXISTS", "expired", "interrupted")).isEqualTo("0");
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void theKernelDoesNotDeliverTheRestOfACommandThatTimedOut() throws IOException {
+    String value = "x".repeat(32_000);
+    var client = Mode.socketTimeout(2000).clientSetInfoConfig(ClientSetInfoConfig.DISABLED);
+    try (ServerSocket listener = new ServerSocket()) {
+      listener.setReceiveBufferSize(1024);
+      listener.bind(ReservedPort.loopback(0));
+      String url = "redis://" + ReservedPort.HOST + ":" + listener.getLocalPort();
+      try (Subject subject = new Mode(false, true, Threads.PLATFORM).open(url, patient(), client)) {
+        Future<Throwable> write = subject.startFailing(() -> subject.set("k", value));
+        try (Socket peer = listener.accept()) {
+          peer.getOutputStream().write("+PONG\r\n".getBytes(UTF_8));
+          assertThat(resultOf(write)).isInstanceOf(OutcomeUnknownException.class);
+          var received = new ByteArrayOutputStream();
+          assertThatThrownBy(() -> peer.getInputStream().transferTo(received))
+              .isInstanceOf(SocketException.class);
+          assertThat(received.size()).isLessThan(value.length());
+        }
+      }
+    }
+  }
+
+  @InEveryMode
+  void aHandleThatLostItsStateDoesNotGoOnWithoutIt(Mode mode) {
+    try (RedisServer server = RedisServer.start();
+        Subject subject = mode.openPatient(server.url())) {
+      subject.onConnection(
+          connection -> {
+            connection.select(1);
+            server.command("CLIENT", "KILL", "TYPE", "normal");
+            CommandArguments write = new CommandArguments(Protocol.Command.INCR).add("n");
+            for (int i = 0; i < 2; i++) {
+              assertThatThrownBy(() -> connection.executeCommand(write))
+                  .isInstanceOf(JedisConnectionException.class);
+            }
+          });
+      assertThat(server.calls("incr")).isZero();
     }
   }
 

@@ -9,6 +9,7 @@ import dev.carpool.jedis.internal.wire.Command;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -25,7 +26,6 @@ import org.junit.jupiter.api.parallel.Isolated;
 class BatcherModelTest {
   private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 100);
   private static final Command COMMAND = Command.of(List.of("PING"));
-  private static final RuntimeException CAUSE = new IllegalStateException("made by the test");
   private static final long NOW = 1;
   private static final long PATIENCE = 1000;
 
@@ -39,32 +39,42 @@ class BatcherModelTest {
   }
 
   @Test
-  void aRideThatExpiresIsNotSent() {
+  void aRideThatExpiresAsItsDriverComesIsSentOrRefusedButNotBoth() {
     check(
         race -> {
-          race.start(() -> race.batcher.sweep(NOW + PATIENCE));
+          race.drivers =
+              driver -> {
+                race.drivers = Runnable::run;
+                race.start(driver);
+                race.batcher.sweep(NOW + PATIENCE);
+              };
           race.call(Stage.EXPIRED);
         });
   }
 
   @Test
-  void aRideThatIsInterruptedIsNotSent() {
+  void aRideThatIsInterruptedAsItsDriverComesIsSentOrRefusedButNotBoth() {
     check(
-        race ->
-            race.start(
-                () -> {
-                  Thread.currentThread().interrupt();
-                  race.call(Stage.INTERRUPTED);
-                  require(Thread.interrupted(), "the flag was lost");
-                }));
+        race -> {
+          race.drivers = race::start;
+          race.start(
+              () -> {
+                Thread.currentThread().interrupt();
+                race.call(Stage.INTERRUPTED);
+                require(Thread.interrupted(), "the flag was lost");
+              });
+        });
   }
 
   @Test
   void closingStrandsNobodyEvenIfNoDriverComes() {
     check(
         race -> {
-          race.noThreads = true;
-          race.start(() -> race.batcher.close(CAUSE));
+          race.drivers =
+              driver -> {
+                throw race.cause;
+              };
+          race.start(() -> race.batcher.close(race.cause));
           race.call(Stage.REFUSED);
         });
   }
@@ -97,9 +107,13 @@ class BatcherModelTest {
 
   /** A batcher whose server answers each ride with the ride itself. */
   private static final class Race implements Transport {
-    final Batcher batcher = new Batcher(this, new Pace(), this::drive, () -> NOW, instant -> {});
+    // Unless a race is about the driver, it runs on the thread that calls for it: fewer threads
+    // let the same number of interleavings reach deeper.
+    Executor drivers = Runnable::run;
+    final Batcher batcher =
+        new Batcher(this, new Pace(), driver -> drivers.execute(driver), () -> NOW, instant -> {});
+    final RuntimeException cause = new IllegalStateException("made by the test");
     final AtomicBoolean connectFails = new AtomicBoolean();
-    boolean noThreads;
 
     private final Queue<Thread> threads = new ConcurrentLinkedQueue<>();
     private final AtomicInteger boarding = new AtomicInteger();
@@ -117,13 +131,6 @@ class BatcherModelTest {
       } else {
         require(ride.stage() == otherEnd, "ended in another way");
       }
-    }
-
-    private void drive(Runnable driver) {
-      if (noThreads) {
-        throw CAUSE;
-      }
-      start(driver);
     }
 
     void start(Runnable task) {
@@ -167,7 +174,7 @@ class BatcherModelTest {
       }
       boarding.decrementAndGet();
       if (connectFails.getAndSet(false)) {
-        throw CAUSE;
+        throw cause;
       }
       return batch -> {
         for (Ride ride : batch) {

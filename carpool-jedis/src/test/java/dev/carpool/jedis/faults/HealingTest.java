@@ -17,12 +17,16 @@ import dev.carpool.CloseReason;
 import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -140,6 +144,22 @@ class HealingTest {
       within(ofSeconds(1), () -> subject.set("k", "new"));
       assertThat(successor.command("GET", "k")).isEqualTo("new");
       assertEveryCallWorks(mode, subject);
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void theSpareSocketFollowsTheAddressToo() throws Exception {
+    Mode mode = new Mode(false, true, Threads.PLATFORM);
+    try (RedisServer old = RedisServer.start();
+        RedisServer successor = RedisServer.start();
+        FaultProxy address = FaultProxy.start(old);
+        Subject subject = mode.open(address.url(), patient().maxTotal(1));
+        AutoCloseable pin = subject.pin()) {
+      subject.set("k", "old");
+      address.repoint(successor);
+      demote(old, successor);
+      within(ofSeconds(1), () -> subject.set("k", "new"));
     }
   }
 

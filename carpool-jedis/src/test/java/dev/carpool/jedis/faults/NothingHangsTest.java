@@ -4,6 +4,7 @@ import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.DEADLINE;
 import static dev.carpool.jedis.faults.Waiting.SLACK;
 import static dev.carpool.jedis.faults.Waiting.eventually;
+import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static dev.carpool.jedis.faults.Waiting.within;
 import static java.time.Duration.ofMillis;
@@ -17,13 +18,22 @@ import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
+import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisPubSub;
@@ -165,6 +175,56 @@ class NothingHangsTest {
           .assertFails(() -> subject.get("large"))
           .isInstanceOf(OutcomeUnknownException.class)
           .hasCauseInstanceOf(SocketTimeoutException.class);
+    }
+  }
+
+  @InEveryMode
+  void theWaitForASocketCountsAgainstTheDeadlineOfTheCall(Mode mode) throws Exception {
+    Duration maxWait = ofSeconds(6);
+    PoolConfig.Builder config = trusting().maxTotal(1).maxWait(maxWait);
+    try (RedisServer server = RedisServer.start();
+        FaultProxy proxy = FaultProxy.start(server);
+        Subject subject = mode.open(proxy.url(), config, Mode.socketTimeout(1000)).warm(1)) {
+      server.command("SETRANGE", "large", "100000", "x");
+      AutoCloseable holder = subject.pin();
+      proxy.throttle(5000);
+      Future<Throwable> call = subject.startFailing(() -> subject.get("large"));
+      pause(maxWait.minusMillis(500).toMillis());
+      holder.close();
+      assertThat(resultOf(call, ofMillis(1500).plus(SLACK)))
+          .isInstanceOf(JedisConnectionException.class);
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theKernelProbesAQuietSocketWithinSeconds() throws IOException {
+    try (RedisServer server = RedisServer.start();
+        Subject subject = new Mode(false, true, Threads.PLATFORM).open(server.url()).warm(1)) {
+      List<String> sockets = new ArrayList<>(Files.readAllLines(Path.of("/proc/net/tcp")));
+      if (Files.exists(Path.of("/proc/net/tcp6"))) {
+        sockets.addAll(Files.readAllLines(Path.of("/proc/net/tcp6")));
+      }
+      // Established (01) to the server, with the keepalive timer (02) under 0x1000 hundredths.
+      assertThat(sockets)
+          .anyMatch(line -> line.matches(".*:%04X 01 \\S+ 02:00000.*".formatted(server.port())));
+    }
+  }
+
+  @InEveryMode
+  void cleaningASocketOnAFrozenServerEndsWithoutAnException(Mode mode) {
+    try (RedisServer server = RedisServer.start();
+        Subject subject = mode.openPatient(server.url())) {
+      Future<Throwable> borrower =
+          subject.startFailing(
+              () ->
+                  subject.onConnection(
+                      connection -> {
+                        connection.select(1);
+                        server.freeze();
+                      }));
+      assertThat(resultOf(borrower, DEADLINE.plus(SLACK))).isNull();
+      subject.assertAtRest();
     }
   }
 

@@ -6,6 +6,7 @@ import static dev.carpool.jedis.faults.Waiting.SLACK;
 import static dev.carpool.jedis.faults.Waiting.eventually;
 import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,10 +20,12 @@ import dev.carpool.testing.RedisServer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.args.Rawable;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
 
@@ -124,6 +127,34 @@ class SharedFateTest {
           }
           assertThat(subject.get("never")).isNull();
         });
+  }
+
+  @InEveryMode
+  void aThreadLeftReadingFromAClosedHandleTakesNobodysReply(Mode mode) {
+    try (RedisServer server = RedisServer.start();
+        Subject subject =
+            mode.open(server.url(), patient().maxTotal(1), Mode.socketTimeout(30_000))) {
+      var reader = new AtomicReference<Future<Throwable>>();
+      subject.onConnection(
+          connection -> {
+            connection.executeCommand(new CommandArguments(Protocol.Command.CLIENT).add("ID"));
+            reader.set(subject.startFailing(connection::getOne));
+            pause(300);
+          });
+      Future<Long> next = subject.start(() -> subject.incr("n"));
+      assertThat(resultOf(reader.get())).isInstanceOf(JedisConnectionException.class);
+      assertThat(resultOf(next)).isOne();
+    }
+  }
+
+  @InEveryMode
+  void whatAnUnknownCommandDidToItsSocketReachesNobody(Mode mode) {
+    try (RedisServer server = RedisServer.startWithConfig("rename-command SELECT PICK");
+        Subject subject = mode.open(server.url(), patient().maxTotal(1))) {
+      subject.execute(new CommandArguments(() -> "PICK".getBytes(UTF_8)).add(1));
+      subject.set("k", "v");
+      assertThat(server.command("GET", "k")).isEqualTo("v");
+    }
   }
 
   @InEveryMode
