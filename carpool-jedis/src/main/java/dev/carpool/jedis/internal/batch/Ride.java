@@ -104,6 +104,7 @@ public final class Ride {
    * Waits until the ride is settled. An interrupt withdraws it if it is unclaimed; otherwise the
    * caller is better served by the reply, which the socket's deadline bounds. The flag is kept.
    */
+  @SuppressWarnings("ThreadPriorityCheck") // Yielding only saves a sleep; nothing relies on it.
   void await(int yields) {
     for (int i = 0; i < yields && !isSettled(); i++) {
       Thread.yield();
