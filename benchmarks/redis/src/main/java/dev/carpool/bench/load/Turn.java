@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Turn {
 
   private static final Duration RAMP = Duration.ofMillis(60);
+  private static final Duration LONGEST_START = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   /** A process's CPU time advances in ticks of 10 ms; a few of them make no figure. */
@@ -52,6 +53,7 @@ public final class Turn {
   private final CountDownLatch running;
   private final CountDownLatch finished;
   private volatile Phase phase = Phase.STARTING;
+  private volatile long releasedAt;
   private volatile long windowStart = NOT_YET;
   private volatile long windowEnd = NOT_YET;
 
@@ -73,13 +75,19 @@ public final class Turn {
     List<Thread> threads = startCallers();
     try {
       Usage before = Usage.now(serverPids);
+      releasedAt = now();
       enter(Phase.RUNNING, threads);
-      await(running);
-      Thread.sleep(RAMP.toMillis());
+      // Virtual threads whose replies are always ready keep their carriers, and the rest never
+      // start. That is the client's behaviour under this load, and shows as their latency.
+      if (running.await(LONGEST_START.toMillis(), TimeUnit.MILLISECONDS)) {
+        Thread.sleep(RAMP.toMillis());
+      }
       windowStart = now();
       TimeUnit.NANOSECONDS.sleep(window.toNanos());
       windowEnd = now();
-      await(finished);
+      if (!finished.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+        throw new IllegalStateException(finished.getCount() + " callers are stuck");
+      }
       Throwable cause = failure.get();
       if (cause != null) {
         throw new IllegalStateException(cause.toString(), cause);
@@ -153,7 +161,7 @@ public final class Turn {
     int buffered = 0;
     double shares = 0;
     long done = 0;
-    long end = now();
+    long end = releasedAt;
     long due = end;
     while (true) {
       long start = end;
@@ -161,7 +169,7 @@ public final class Turn {
         due = end;
       } else {
         due += (long) (meanGapNanos * random.nextExponential());
-        for (; start < due && due < windowEnd; start = now()) {
+        for (start = now(); start < due && due < windowEnd; start = now()) {
           LockSupport.parkNanos(due - start);
         }
       }
@@ -210,12 +218,6 @@ public final class Turn {
     }
     figures.put(Metric.COMPILING, 100 * used.compilingMillis() * 1e6 / now());
     return figures;
-  }
-
-  private static void await(CountDownLatch callers) throws InterruptedException {
-    if (!callers.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
-      throw new IllegalStateException(callers.getCount() + " callers are stuck");
-    }
   }
 
   private long now() {
