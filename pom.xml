@@ -41,7 +41,7 @@
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <spring-boot.version>4.2.0</spring-boot.version>
     <slf4j.version>2.0.18</slf4j.version>
-    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepOpt:NullAway:AnnotatedPackages=dev.carpool -XepOpt:NullAway:JSpecifyMode=true</errorprone.flags>
+    <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepDisableWarningsInGeneratedCode -XepOpt:NullAway:AnnotatedPackages=dev.carpool -XepOpt:NullAway:JSpecifyMode=true</errorprone.flags>
   </properties>
 
   <dependencyManagement>

@@ -24,8 +24,6 @@ final class Creator<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
   private static final int MOST_AT_ONCE = 64;
   private static final int MOST_PROBES = 2;
-  private static final long FIRST_BACK_OFF = MILLISECONDS.toNanos(20);
-  private static final long LONGEST_BACK_OFF = MILLISECONDS.toNanos(500);
 
   /** A waiter does not count on a creation that was begun for someone else longer ago than this. */
   private static final long SLOW = MILLISECONDS.toNanos(250);
@@ -35,13 +33,7 @@ final class Creator<T> {
   private final Stock<T> stock;
   private final Random jitter = new Random();
   private final List<Attempt> attempts = new ArrayList<>();
-
-  /** Zero while creation works. */
-  private long backOff;
-
-  private long backOffAtRecovery;
-  private long failedAt;
-  private long nextProbeAt;
+  private final BackOff backOff = new BackOff(jitter);
   private boolean probeScheduled;
   private long latestSuccess;
   private long retiredUpTo;
@@ -79,7 +71,7 @@ final class Creator<T> {
     int forWaiters = stock.waiters.size() - stock.checker.promising() - promising(now);
     for (int needed = Math.max(forWaiters, shortOfMinIdle()); needed > 0 && canStart(); needed--) {
       boolean exempt = stock.config.failFast() && forWaiters-- > 0;
-      if (backOff > 0 && !exempt && !takeProbeTurn(now)) {
+      if (backOff.isActive() && !exempt && !takeProbeTurn(now)) {
         return;
       }
       start(false);
@@ -126,19 +118,11 @@ final class Creator<T> {
   }
 
   /** Records a failure, and delays the next creation. */
-  void backOff(Throwable failure) {
-    long now = stock.scheduler.nanoTime();
-    if (backOff == 0) {
-      // A relapse takes up the back-off where it left off, and is not logged again.
-      boolean relapse = backOffAtRecovery > 0 && now - failedAt < 2 * LONGEST_BACK_OFF;
-      backOff = relapse ? backOffAtRecovery : FIRST_BACK_OFF;
-      nextProbeAt = now + jittered(backOff);
-      if (!relapse) {
-        stock.inBackground(
-            () -> LOG.warn("Pool {} cannot create an object: {}", stock.name, failure.toString()));
-      }
+  void noteFailure(Throwable failure) {
+    if (backOff.failed(stock.scheduler.nanoTime())) {
+      stock.inBackground(
+          () -> LOG.warn("Pool {} cannot create an object: {}", stock.name, failure.toString()));
     }
-    failedAt = now;
     lastFailure = failure;
   }
 
@@ -171,27 +155,17 @@ final class Creator<T> {
     if (attempts.stream().filter(attempt -> attempt.probe).count() >= MOST_PROBES) {
       return false;
     }
-    if (now - nextProbeAt >= 0) {
-      backOff = Math.min(LONGEST_BACK_OFF, backOff * 2);
-      nextProbeAt = now + jittered(backOff);
-      return true;
-    }
-    if (!probeScheduled) {
+    long wait = backOff.takeTurn(now);
+    if (wait > 0 && !probeScheduled) {
       probeScheduled = true;
-      stock.scheduler.schedule(
-          nextProbeAt - now,
-          () ->
-              stock.locked(
-                  () -> {
-                    probeScheduled = false;
-                    stock.dispatch();
-                  }));
+      stock.scheduler.schedule(wait, () -> stock.locked(this::probeAgain));
     }
-    return false;
+    return wait == 0;
   }
 
-  private long jittered(long nanos) {
-    return jitter.nextLong(nanos / 2, nanos);
+  private void probeAgain() {
+    probeScheduled = false;
+    stock.dispatch();
   }
 
   private Attempt start(boolean requested) {
@@ -221,7 +195,7 @@ final class Creator<T> {
   private final class Attempt {
     final long number = stock.nextInSequence();
     final long startedAt = stock.scheduler.nanoTime();
-    final boolean probe = backOff > 0;
+    final boolean probe = backOff.isActive();
     final Job job = new Job();
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private final PoolConfig config = stock.config;
@@ -234,18 +208,13 @@ final class Creator<T> {
     }
 
     void run() {
-      job.start(
-          stock.scheduler,
-          config.createTimeout().toNanos(),
-          this::create,
-          () ->
-              stock.locked(
-                  () ->
-                      fail(
-                          new TimeoutException(
-                              "Creation took over "
-                                  + config.createTimeout().toMillis()
-                                  + " ms (createTimeout)"))));
+      job.start(stock.scheduler, config.createTimeout().toNanos(), this::create, this::timeOut);
+    }
+
+    private void timeOut() {
+      String message =
+          "Creation took over " + config.createTimeout().toMillis() + " ms (createTimeout)";
+      stock.locked(() -> fail(new TimeoutException(message)));
     }
 
     /** Runs without the lock. */
@@ -282,10 +251,7 @@ final class Creator<T> {
       }
       attempts.remove(this);
       latestSuccess = Math.max(latestSuccess, number);
-      if (backOff > 0) {
-        backOffAtRecovery = backOff;
-        backOff = 0;
-      }
+      backOff.succeeded();
       lastFailure = null;
       if (stock.closed || number < retiredUpTo) {
         stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
@@ -304,7 +270,7 @@ final class Creator<T> {
       // A later success or retirement makes this failure old news.
       boolean current = number > latestSuccess && number > retiredUpTo;
       if (current) {
-        backOff(failure);
+        noteFailure(failure);
       }
       boolean seen = (current || config.failFast()) && !requested && refuseWaiters(number, failure);
       if (!seen && !requested) {

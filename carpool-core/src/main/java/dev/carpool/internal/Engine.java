@@ -88,8 +88,7 @@ public final class Engine<T> implements Carpool<T> {
 
   @Override
   public Lease<T> borrow(Duration maxWait) {
-    // An express validation would be timed by the pool's maxWait instead of this one.
-    Entry<T> entry = stock.config.testOnBorrow() ? null : lender.lendExpress();
+    Entry<T> entry = lender.lendExpress();
     if (entry == null) {
       entry = lender.lend(nanos(maxWait));
     }

@@ -17,11 +17,6 @@ final class Hints<T> {
     return slots[slot(thread)];
   }
 
-  /** Returns the hint of another thread, the {@code distance}th on from this one. */
-  @Nullable Entry<T> neighbour(Thread thread, int distance) {
-    return slots[(slot(thread) + distance) & (SLOTS - 1)];
-  }
-
   void set(Thread thread, @Nullable Entry<T> entry) {
     slots[slot(thread)] = entry;
   }

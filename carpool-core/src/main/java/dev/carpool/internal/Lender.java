@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
  * one compare-and-set each way, on memory that no other thread touches. All else takes the lock.
  */
 final class Lender<T> {
-  private static final int NEIGHBOURS = 8;
-
   private final Stock<T> stock;
   private final Explainer explainer;
   private final Hints<T> hints;
@@ -29,45 +27,56 @@ final class Lender<T> {
     calls = stock.calls;
   }
 
-  /** Lends by the express lane, or returns null. */
+  /** Lends by the express lane if a borrow runs none of the user's code, or returns null. */
   @Nullable Entry<T> lendExpress() {
-    Thread thread = Thread.currentThread();
-    int phase = calls.onBorrow ? Entry.CLAIMED : Entry.LENT;
-    Entry<T> entry = hints.get(thread);
-    if (entry != null && !entry.takeExpress(clock, phase)) {
-      entry = takeNeighbours(thread, entry, phase);
+    Entry<T> entry = calls.onBorrow ? null : takeExpress(Entry.LENT);
+    if (entry != null) {
+      entry.noteBorrower(Thread.currentThread());
     }
-    if (entry == null) {
-      return null;
-    }
-    if (phase == Entry.CLAIMED) {
-      return lendClaimed(entry, stock.config.maxWaitNanos()) ? entry : null;
-    }
-    entry.noteBorrower(thread);
     return entry;
   }
 
-  /** When two running threads want one entry, the loser moves on without disturbing the winner. */
-  private @Nullable Entry<T> takeNeighbours(Thread thread, Entry<T> contested, int phase) {
-    for (int distance = 1; distance <= NEIGHBOURS; distance++) {
-      Entry<T> entry = hints.neighbour(thread, distance);
-      if (entry != null && entry != contested && entry.takeExpress(clock, phase)) {
-        hints.set(thread, entry);
-        return entry;
+  /** Claims an entry for activation, by the express lane if it can. */
+  private @Nullable Entry<T> claim(boolean anyFit) {
+    Entry<T> entry = calls.onBorrow ? takeExpress(Entry.CLAIMED) : null;
+    return entry != null || stock.idle.size() == 0 ? entry : stock.claim(anyFit);
+  }
+
+  private @Nullable Entry<T> takeExpress(int phase) {
+    Thread thread = Thread.currentThread();
+    Entry<T> entry = hints.get(thread);
+    return entry == null || entry.takeExpress(clock, phase)
+        ? entry
+        : takeNeighbour(thread, entry, phase);
+  }
+
+  /**
+   * When two running threads want one entry, the loser tries those beside it in the idle list,
+   * which were returned at about the same time. Without the lock the links are only hints too.
+   */
+  private @Nullable Entry<T> takeNeighbour(Thread thread, Entry<T> contested, int phase) {
+    Entry<T> entry = contested.previous;
+    if (entry == null || !entry.takeExpress(clock, phase)) {
+      entry = contested.next;
+      if (entry == null || !entry.takeExpress(clock, phase)) {
+        return null;
       }
     }
-    return null;
+    hints.set(thread, entry);
+    return entry;
   }
 
   /** Lends an idle entry that needs no check, or returns null. */
   @Nullable Entry<T> lendIdle() {
-    while (stock.idle.size() > 0) {
-      Entry<T> entry = stock.claim(true);
+    while (true) {
+      Entry<T> entry = claim(true);
       if (entry == null || lendClaimed(entry, stock.config.maxWaitNanos())) {
         return entry;
       }
+      if (Thread.currentThread().isInterrupted()) {
+        return null; // The interrupt would spoil every other object too.
+      }
     }
-    return null;
   }
 
   /** Lends an entry within the time, or throws. */
@@ -76,15 +85,25 @@ final class Lender<T> {
       Futures.awaitQuietly(
           stock.leaks.removeForBorrower(), Math.min(Futures.MOMENT, waitNanos / 2));
     }
-    // Validation can use up the time, so then the clock starts first and the line does the rest.
-    if (!stock.config.testOnBorrow()) {
-      Entry<T> entry = stock.claim(false);
-      if (entry != null && lendClaimed(entry, waitNanos)) {
-        return entry;
-      }
+    Entry<T> entry = claim(false);
+    if (entry == null) {
+      return lendInTurn(waiter(stock.scheduler.nanoTime(), waitNanos));
     }
-    boolean patient = waitNanos > 0 && stock.config.blockWhenExhausted();
-    Waiter<T> waiter = new Waiter<>(stock.scheduler.nanoTime(), creationWait(waitNanos), patient);
+    long claimedAt = entry.stamp;
+    if (lendClaimed(entry, waitNanos)) {
+      return entry;
+    }
+    Waiter<T> waiter = waiter(claimedAt, waitNanos);
+    requireAnotherTry(waiter);
+    return lendInTurn(waiter);
+  }
+
+  private Waiter<T> waiter(long since, long waitNanos) {
+    return new Waiter<>(
+        since, creationWait(waitNanos), waitNanos > 0 && stock.config.blockWhenExhausted());
+  }
+
+  private Entry<T> lendInTurn(Waiter<T> waiter) {
     while (true) {
       stock.locked(() -> stock.enqueue(waiter));
       Entry<T> entry = accept(waiter, await(waiter), trace());
@@ -128,7 +147,7 @@ final class Lender<T> {
   }
 
   /** Settles a waiter with a refusal, unless it has been settled meanwhile. */
-  void giveUp(Waiter<T> waiter, Reason reason) {
+  private void giveUp(Waiter<T> waiter, Reason reason) {
     stock.locked(
         () -> {
           if (stock.withdraw(waiter)) {
@@ -154,17 +173,24 @@ final class Lender<T> {
       return entry;
     }
     if (fault != null && served.fresh()) {
-      stock.locked(() -> stock.creator.backOff(new Creator.UnfitException(fault)));
+      stock.locked(() -> stock.creator.noteFailure(new Creator.UnfitException(fault)));
       discard(entry, served.ticket(), fault.reason());
       throw explainer.failure(Reason.UNFIT, fault.cause());
     }
     if (fault != null) {
       reject(entry, served.ticket(), fault);
     }
+    requireAnotherTry(waiter);
+    return null;
+  }
+
+  private void requireAnotherTry(Waiter<T> waiter) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw refusal(waiter, Reason.INTERRUPTED, null);
+    }
     if (waiter.deadline - stock.scheduler.nanoTime() <= 0) {
       throw refusal(waiter, Reason.TIMEOUT, null);
     }
-    return null;
   }
 
   RuntimeException refusal(Waiter<T> waiter, Reason reason, @Nullable Throwable cause) {

@@ -142,4 +142,28 @@ class ValidationTest extends EngineFixture {
     assertThat(objectOf(waiter.join())).isEqualTo(1);
     assertThat(script.calls).contains("validate 1");
   }
+
+  @Test
+  void aSlowTestOnBorrowCountsAgainstTheDeadline() {
+    open(c -> c.testOnBorrow(true).maxTotal(1));
+    fill(1);
+    script.on("validate 1", HANG);
+    CompletableFuture<Lease<Integer>> borrower =
+        CompletableFuture.supplyAsync(pool::borrow, time::execute);
+    pass(6000);
+    script.release();
+    assertThat(failureOf(borrower).reason()).isEqualTo(Reason.TIMEOUT);
+  }
+
+  @Test
+  void anInterruptedBorrowerSpoilsAtMostOneObject() {
+    open(c -> c);
+    fill(3);
+    script.on("activate", Script.Act.THROW);
+    Thread.currentThread().interrupt();
+    assertThat(pool.tryBorrow()).isNull();
+    assertThat(failureOf(pool::borrow).reason()).isEqualTo(Reason.INTERRUPTED);
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(script.destroyed).hasSize(2);
+  }
 }

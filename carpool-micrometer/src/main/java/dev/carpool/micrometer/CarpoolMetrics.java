@@ -48,7 +48,7 @@ public final class CarpoolMetrics implements MeterBinder, AutoCloseable {
   @Override
   public void close() {
     bindings.forEach(Binding::close);
-bindings.clear();
+    bindings.clear();
   }
 
   private final class Binding implements Carpools.Listener {

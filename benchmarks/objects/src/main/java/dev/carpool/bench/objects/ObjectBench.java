@@ -107,7 +107,7 @@ public final class ObjectBench implements Callable<Integer> {
           secondary(result, WaitProfiler.CPU));
     }
     // Among busy threads a background compiler would starve, and so would the warm-up.
-RunResult result = new Runner(options.jvmArgsAppend("-Xbatch").build()).runSingle();
+    RunResult result = new Runner(options.jvmArgsAppend("-Xbatch").build()).runSingle();
     double perSecond =
         cell.method.equals("cycle")
             ? result.getPrimaryResult().getScore()

@@ -81,7 +81,7 @@ public class PoolBenchmark {
   /** Virtual threads, which yield between turns since nothing else would take them off a core. */
   @Benchmark
   @SuppressWarnings("ThreadPriorityCheck") // For a virtual thread, yield is well defined.
-public void virtual(Tally tally, Blackhole blackhole) throws Exception {
+  public void virtual(Tally tally, Blackhole blackhole) throws Exception {
     run(
         tally,
         Executors.newVirtualThreadPerTaskExecutor(),
