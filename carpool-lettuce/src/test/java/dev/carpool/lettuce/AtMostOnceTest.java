@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
@@ -13,6 +14,10 @@ import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandType;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +26,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -148,6 +154,58 @@ class AtMostOnceTest extends Fixture {
         .isInstanceOf(CommandNotSentException.class);
     connection.sync().set("key", "again");
     assertThat(connection.sync().waitForReplication(0, 10)).isZero();
+  }
+
+  @Test
+  void aReadWhoseSocketIsResetIsRetriedOnce() {
+    var redis = shared(proxy.url()).sync();
+    redis.set("key", "value");
+    proxy.cutReplyAfter(2);
+
+    assertThat(redis.get("key")).isEqualTo("value");
+    assertThat(server.calls("get")).isEqualTo(2);
+  }
+
+  @Test
+  void anOutputIsReadOnce() throws Exception { var connection = shared(server.url());
+    var counting =
+        new CommandOutput<String, String, Integer>(StringCodec.UTF8, 0) {
+          @Override
+          public void set(ByteBuffer pong) {}
+
+          @Override
+          public Integer get() {
+            return ++output;
+          }
+        };
+
+    var ping = new AsyncCommand<>(new Command<>(CommandType.PING, counting));
+ connection.dispatch(ping);
+
+ assertThat(ping.get()).isOne(); assertThat(connection.sync().ping()).isEqualTo("PONG");
+    assertThat(counting.get()).isEqualTo(2);
+  }
+
+  @Test
+  void aClosedConnectionRefusesCommands() {
+    var connection = shared(server.url());
+    connection.close();
+
+    assertThatThrownBy(() -> connection.sync().incr("key"))
+        .isInstanceOf(CommandNotSentException.class)
+        .hasMessageContaining("closed");
+  }
+
+  @Test
+  void theUsersQueueSizeIsTheLimit() throws Exception {
+    ClientOptions small = ClientOptions.builder().requestQueueSize(10).build();
+    var redis = closing(LettuceCarpool.of(server.url()).options(small).shared()).async();
+
+    var replies = Stream.generate(() -> redis.incr("counter")).limit(1000).toList();
+
+    for (int i = 0; i < replies.size(); i++) {
+      assertThat(replies.get(i).get()).isEqualTo(i + 1);
+    }
   }
 
   @Test

@@ -15,6 +15,7 @@ import io.lettuce.core.RedisException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
 class TopologyTest extends Fixture {
@@ -80,17 +81,21 @@ class TopologyTest extends Fixture {
   void aFrozenShardHoldsUpNoOtherAndIsLeftForItsReplica() {
     RedisCluster cluster =
         closing(RedisCluster.builder().arguments("--cluster-require-full-coverage", "no").start());
-    var redis = closing(LettuceCarpool.cluster(cluster.nodes().get(0).url()).shared()).sync();
+    var connection =
+        closing(LettuceCarpool.cluster(cluster.nodes().get(0).url() + "?timeout=2m").shared());
+    var redis = connection.sync();
     RedisServer frozen = cluster.ownerOf("a");
     RedisServer replica = cluster.replicasOf(frozen).get(0);
     assertThat(cluster.ownerOf("b")).isNotSameAs(frozen);
     redis.set("a", "before");
     redis.set("b", "before");
     frozen.freeze();
+    var onBoard = List.of(connection.async().incr("a"), connection.async().get("a"));
 
     assertThat(redis.get("b")).isEqualTo("before");
     await().atMost(Duration.ofSeconds(30)).until(() -> replica.info("role").equals("master"));
-    eventually("cluster, frozen shard", () -> redis.set("a", "after"));
+    eventually("cluster, frozen shard", () -> assertThat(onBoard).allMatch(Future::isDone));
+    redis.set("a", "after");
 
     assertThat(replica.command("GET", "a")).isEqualTo("after");
   }

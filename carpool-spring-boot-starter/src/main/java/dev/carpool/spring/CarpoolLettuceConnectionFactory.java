@@ -82,6 +82,18 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
   }
 
   @Override
+  @Deprecated
+  public void setHostName(String host) {
+    getStandaloneConfiguration().setHostName(host);
+  }
+
+  @Override
+  @Deprecated
+  public void setPort(int port) {
+    getStandaloneConfiguration().setPort(port);
+  }
+
+  @Override
   public PoolConfig getCarpoolConfig() {
     PoolConfig set = poolConfig;
     return set != null ? set : settings.poolConfig();

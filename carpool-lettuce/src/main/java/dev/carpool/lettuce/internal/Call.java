@@ -11,7 +11,9 @@ import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
+import io.lettuce.core.internal.ExceptionFactory;
 import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.CommandWrapper;
 import io.lettuce.core.protocol.RedisCommand;
@@ -19,6 +21,7 @@ import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -189,13 +192,30 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
     settle(Ending.ANSWERED, null);
     try {
-      super.complete();
+      getDelegate().complete();
+      copyResult();
     } catch (RuntimeException unreadable) {
       // The deadline is off by now, so nothing else would end the wait.
-      if (!isDone()) {
-        obtrudeException(unreadable);
+      if (getDelegate() instanceof CompletableFuture<?> inner && !inner.isDone()) {
+        inner.obtrudeException(unreadable);
       }
-      throw unreadable;
+      super.completeExceptionally(unreadable);
+    }
+  }
+
+  /** An output is read once only, since some parse as they are read, and use their buffers up. */
+  @SuppressWarnings({
+    "unchecked",
+    "NullAway"
+  }) // A command's future is of its type, and may be null.
+  private void copyResult() {
+    if (error() != null) {
+      super.completeExceptionally(ExceptionFactory.createExecutionException(error()));
+    } else if (getDelegate() instanceof CompletableFuture<?> inner) {
+      complete((T) inner.getNow(null));
+    } else {
+      // Only Lettuce looks at this future then, for the OK of SELECT and the like.
+      complete(getOutput() instanceof StatusOutput<?, ?> ? getOutput().get() : null);
     }
   }
 

@@ -31,13 +31,13 @@ final class Deadline implements TimerTask {
 
   /** Gives the call its whole time again, counted from the end of a wait that is not its fault. */
   void restartAfter(long waitNanos) {
-    stop();
     due = System.nanoTime() + Math.min(waitNanos, Timeouts.NONE) + budgetNanos;
     start();
   }
 
   void start() {
-    if (budgetNanos != Timeouts.NONE) {
+    stop();
+    if (budgetNanos != Timeouts.NONE && !call.hasEnded()) {
       alarm = resources.timer().newTimeout(this, nanosLeft(), TimeUnit.NANOSECONDS);
       if (call.hasEnded()) {
         stop();

@@ -8,6 +8,7 @@ import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterPushHandler;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.StatefulRedisClusterConnectionImpl;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.json.JsonParser;
 import io.lettuce.core.protocol.PushHandler;
@@ -58,12 +59,24 @@ public final class GuardedClusterClient extends RedisClusterClient {
     if (!refreshing.get() && refreshing.compareAndSet(false, true)) {
       CompletableFuture.completedFuture(null)
           .thenComposeAsync(start -> refreshPartitionsAsync(), getResources().eventExecutorGroup())
+          .thenRun(this::abandonFailedNodes)
           .whenComplete(
               (done, failure) ->
                   getResources()
                       .timer()
                       .newTimeout(
                           due -> refreshing.set(false), REFRESH_GAP_MILLIS, TimeUnit.MILLISECONDS));
+    }
+  }
+
+  /**
+   * A failed node stays in the topology, so Lettuce would wait for it after its slots have moved.
+   */
+  private void abandonFailedNodes() {
+    for (RedisClusterNode node : getPartitions()) {
+      if (node.is(RedisClusterNode.NodeFlag.FAIL) && node.hasNoSlots()) {
+        supervisor.abandon(node.getUri());
+      }
     }
   }
 

@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 /** Derives a guarded client's resources and options from the user's, which stay as they are. */
 final class GuardedSetup {
   // Bounds the queues that have no outbox before them: pub/sub, and a cluster's keyless commands.
-  private static final int BACKSTOP_QUEUE_SIZE = 8 * Window.MAX_COMMANDS;
+  private static final int BACKSTOP_QUEUE_SIZE = 8 * Window.DEFAULT_COMMANDS;
 
   private static final Delay RECONNECT_DELAY =
       Delay.fullJitter(Duration.ZERO, Duration.ofMillis(500), 10, TimeUnit.MILLISECONDS);
@@ -71,6 +71,12 @@ final class GuardedSetup {
     return options;
   }
 
+  static int queueLimit(ClientOptions users) {
+    return users.getRequestQueueSize() == ClientOptions.DEFAULT_REQUEST_QUEUE_SIZE
+        ? Window.DEFAULT_COMMANDS
+        : users.getRequestQueueSize();
+  }
+
   static ClientOptions options(ClientOptions users, Timeouts timeouts) {
     ClientOptions.Builder options = copy(users);
 
@@ -79,9 +85,9 @@ final class GuardedSetup {
             .timeoutSource(timeouts)
             .relaxedTimeoutsDuringMaintenance(users.getTimeoutOptions().getRelaxedTimeout())
             .build());
-    if (users.getRequestQueueSize() == ClientOptions.DEFAULT_REQUEST_QUEUE_SIZE) {
-      options.requestQueueSize(BACKSTOP_QUEUE_SIZE);
-    }
+    // Above the outbox's limit, which is the one that callers should meet.
+    options.requestQueueSize(
+        (int) Math.min(Integer.MAX_VALUE, Math.max(BACKSTOP_QUEUE_SIZE, 2L * queueLimit(users))));
     return options.build();
   }
 }

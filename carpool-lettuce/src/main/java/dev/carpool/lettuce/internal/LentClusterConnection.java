@@ -17,6 +17,7 @@ import io.lettuce.core.protocol.ConnectionIntent;
 import io.lettuce.core.protocol.RedisCommand;
 import java.lang.reflect.InvocationHandler;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
@@ -151,7 +152,8 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
   @Override
   public void setReadFrom(ReadFrom readFrom) {
     ReadFrom before = pooled.getReadFrom();
-    loan.change(() -> pooled.setReadFrom(readFrom), () -> pooled.setReadFrom(before));
+    loan.change(
+        ReadFrom.class, () -> pooled.setReadFrom(readFrom), () -> pooled.setReadFrom(before));
   }
 
   @Override
@@ -176,17 +178,23 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
 
   @Override
   public void addListener(RedisClusterPushListener listener) {
-    loan.change(() -> pooled.addListener(listener), () -> pooled.removeListener(listener));
+    loan.change(
+        List.of(pooled, listener),
+        () -> pooled.addListener(listener),
+        () -> pooled.removeListener(listener));
   }
 
   @Override
   public void addListener(RedisConnectionStateListener listener) {
-    loan.change(() -> pooled.addListener(listener), () -> pooled.removeListener(listener));
+    loan.change(
+        List.of(pooled, listener),
+        () -> pooled.addListener(listener),
+        () -> pooled.removeListener(listener));
   }
 
   @Override
   public void removeListener(RedisConnectionStateListener listener) {
-    loan.change(() -> pooled.removeListener(listener), () -> {});
+    pooled.removeListener(listener);
   }
 
   @Override

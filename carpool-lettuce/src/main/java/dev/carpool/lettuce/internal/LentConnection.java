@@ -9,6 +9,7 @@ import io.lettuce.core.protocol.ConnectionFacade;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -85,22 +86,28 @@ final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
 
   @Override
   public void addListener(PushListener listener) {
-    loan.change(() -> pooled.addListener(listener), () -> pooled.removeListener(listener));
+    loan.change(
+        List.of(pooled, listener),
+        () -> pooled.addListener(listener),
+        () -> pooled.removeListener(listener));
   }
 
   @Override
   public void removeListener(PushListener listener) {
-    loan.change(() -> pooled.removeListener(listener), () -> {});
+    pooled.removeListener(listener);
   }
 
   @Override
   public void addListener(RedisConnectionStateListener listener) {
-    loan.change(() -> pooled.addListener(listener), () -> pooled.removeListener(listener));
+    loan.change(
+        List.of(pooled, listener),
+        () -> pooled.addListener(listener),
+        () -> pooled.removeListener(listener));
   }
 
   @Override
   public void removeListener(RedisConnectionStateListener listener) {
-    loan.change(() -> pooled.removeListener(listener), () -> {});
+    pooled.removeListener(listener);
   }
 
   @Override

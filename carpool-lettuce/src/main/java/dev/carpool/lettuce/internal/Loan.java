@@ -12,9 +12,10 @@ import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.RedisCommand;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -34,7 +35,7 @@ final class Loan implements CallObserver {
 
   private final ConnectionState state;
   private final Set<Call<?, ?, ?>> pending = new HashSet<>();
-  private final List<Runnable> restorers = new ArrayList<>();
+  private final Map<Object, Runnable> restorers = new HashMap<>();
   private boolean autoFlush = true;
   private boolean unflushed;
   private boolean spoiled;
@@ -139,18 +140,20 @@ final class Loan implements CallObserver {
   }
 
   /** Makes a change to the connection, to be taken back at the end; nothing once that has come. */
-  synchronized void change(Runnable apply, Runnable restore) {
+  synchronized void change(Object subject, Runnable apply, Runnable restore) {
 
     if (!ended) {
       apply.run();
-      restorers.add(restore);
+      restorers.putIfAbsent(subject, restore);
     }
   }
 
   synchronized void setAutoFlush(StatefulConnection<?, ?> connection, boolean on) {
     if (!ended) {
       change(
-          () -> connection.setAutoFlushCommands(on), () -> connection.setAutoFlushCommands(true));
+          connection,
+          () -> connection.setAutoFlushCommands(on),
+          () -> connection.setAutoFlushCommands(true));
       autoFlush = on;
     }
   }
@@ -209,9 +212,7 @@ final class Loan implements CallObserver {
       reusable = !spoiled && state.canBeUndone() && pooled.isIntact();
       undo = state.undoCommands();
       if (reusable) {
-        for (int i = restorers.size() - 1; i >= 0; i--) {
-          restorers.get(i).run();
-        }
+        restorers.values().forEach(Runnable::run);
       }
     }
     if (!reusable || undo.isEmpty()) {

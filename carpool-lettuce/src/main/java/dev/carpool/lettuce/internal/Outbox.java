@@ -6,6 +6,7 @@ import io.lettuce.core.protocol.ConnectionFacade;
 import io.lettuce.core.protocol.PushHandler;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
+import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,10 +29,12 @@ final class Outbox implements RedisChannelWriter {
   private static final int MOST_PER_FLUSH = 1024;
   private static final long SWEEP_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+  private static final String CLOSED = "the connection is closed";
+
   private final RedisChannelWriter lettuce;
   private final PushHandler endpoint;
   private final Supervisor supervisor;
-  private final Window window = new Window();
+  private final Window window;
   private final BlockingLine line = new BlockingLine();
 
   // Each entry is written without a gap, which ASKING and its command depend on.
@@ -50,6 +54,7 @@ final class Outbox implements RedisChannelWriter {
     this.lettuce = lettuce;
     this.endpoint = endpoint;
     this.supervisor = supervisor;
+    this.window = new Window(supervisor.queueLimit());
   }
 
   @Override
@@ -119,10 +124,7 @@ final class Outbox implements RedisChannelWriter {
       if (window.enter(call.size(), call.deadline().nanosLeft())) {
         return true;
       }
-      call.fail(
-          "the queue is at its limit of %d commands or %d MiB"
-              .formatted(Window.MAX_COMMANDS, Window.MAX_BYTES >> 20),
-          lastConnectFailure);
+      call.fail("the queue is at its limit of " + window.limits(), lastConnectFailure);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       call.fail("its caller was interrupted", e);
@@ -138,7 +140,7 @@ final class Outbox implements RedisChannelWriter {
       unflushed.add(entry);
     }
     if (closed) {
-      refuseAll();
+      refuseAll(CLOSED);
     }
   }
 
@@ -207,6 +209,23 @@ final class Outbox implements RedisChannelWriter {
 
   void connectFailed(Throwable cause) {
     lastConnectFailure = cause;
+    if (window.commands() > 0) {
+      supervisor.suspectTopology();
+    }
+  }
+
+  /** Fails what waits for the server, if it is one of those that have gone for good. */
+  void abandonIf(Predicate<@Nullable SocketAddress> gone, String why) {
+    SocketGuard current = socket;
+    if (current != null && !current.isFit() && gone.test(current.peer())) {
+      current.execute(
+          () -> {
+            current.abort(why);
+            // Behind the close, which is what leaves reads for a retry.
+            current.execute(() -> current.failRetried(why));
+          });
+      refuseAll(why);
+    }
   }
 
   @Nullable Throwable lastConnectFailure() {
@@ -272,13 +291,13 @@ final class Outbox implements RedisChannelWriter {
   private CompletableFuture<Void> closeNow() {
     closed = true;
     supervisor.forget(endpoint);
-    refuseAll();
+    refuseAll(CLOSED);
     return lettuce.closeAsync();
   }
 
-  private void refuseAll() {
+  private void refuseAll(String why) {
     Consumer<RedisCommand<?, ?, ?>> refuse =
-        command -> command.completeExceptionally(new RedisException("Connection is closed"));
+        command -> command.completeExceptionally(new RedisException(why));
     for (Queue<List<RedisCommand<?, ?, ?>>> queue : List.of(ready, unflushed)) {
       for (var entry = queue.poll(); entry != null; entry = queue.poll()) {
         entry.forEach(refuse);

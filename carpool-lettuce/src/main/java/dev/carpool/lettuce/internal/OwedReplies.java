@@ -6,6 +6,7 @@ import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.protocol.RedisCommand;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +57,10 @@ final class OwedReplies {
    * Fails the commands of a lost socket, before Lettuce can replay them. It leaves those that are
    * harmless to repeat and that would still give the same answer: none ahead of a write that may
    * have run, and none at all if a change to the connection's state was lost.
+   *
+   * @return the calls left for a retry
    */
-  void settle(boolean mayRetry, @Nullable Throwable cause) {
+  List<Call<?, ?, ?>> settle(boolean mayRetry, @Nullable Throwable cause) {
     List<RedisCommand<?, ?, ?>> lost = new ArrayList<>(stack);
     stack.clear();
     int firstRetried = lost.size();
@@ -79,6 +82,7 @@ final class OwedReplies {
             new RedisConnectionException("The connection was lost; outcome unknown", cause));
       }
     }
+    return stack.stream().<Call<?, ?, ?>>map(Call::within).filter(Objects::nonNull).toList();
   }
 
   private static boolean isRepeatable(RedisCommand<?, ?, ?> command) {

@@ -1,19 +1,16 @@
 package dev.carpool.lettuce.internal;
 
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
-import io.netty.util.NetUtil;
-import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,8 +60,15 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
               .thenCompose(this::subscribe)
               .exceptionally(
                   failure -> {
-                    LOG.debug("Cannot follow the Sentinel at {}", sentinel, failure);
-                    later(RETRY_MILLIS, () -> listenTo(sentinel));
+                    if (failure.getCause() instanceof RedisCommandExecutionException refusal) {
+                      LOG.warn(
+                          "The Sentinel at {} will not announce failovers: {}",
+                          sentinel,
+                          refusal.getMessage());
+                    } else {
+                      LOG.debug("Cannot follow the Sentinel at {}", sentinel, failure);
+                      later(RETRY_MILLIS, () -> listenTo(sentinel));
+                    }
                     return null;
                   });
     }
@@ -97,12 +101,7 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
             }
           });
     } else if (channel.equals(SWITCHED) && isOurs(words, 0)) {
-      SocketAddress old =
-          supervisor
-              .resources()
-              .socketAddressResolver()
-              .resolve(RedisURI.create(words.get(1), Integer.parseInt(words.get(2))));
-      supervisor.shun(peer -> isSameServer(old, peer));
+      supervisor.shun(RedisURI.create(words.get(1), Integer.parseInt(words.get(2))));
       supervisor.pause(false);
     }
   }
@@ -116,21 +115,6 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
 
   private boolean isOurs(List<String> words, int nameAt) {
     return words.size() > nameAt + 2 && words.get(nameAt).equals(uri.getSentinelMasterId());
-  }
-
-  /** A socket's address remembers the name or number that it was asked for by. */
-  private static boolean isSameServer(SocketAddress announced, @Nullable SocketAddress peer) {
-    return announced instanceof InetSocketAddress old
-        && peer instanceof InetSocketAddress open
-        && old.getPort() == open.getPort()
-        && (old.getHostString().equals(open.getHostString())
-            || old.equals(open)
-            || open.equals(literal(old)));
-  }
-
-  private static @Nullable InetSocketAddress literal(InetSocketAddress address) {
-    var number = NetUtil.createInetAddressFromIpAddressString(address.getHostString());
-    return number == null ? null : new InetSocketAddress(number, address.getPort());
   }
 
   private void later(long millis, Runnable task) {

@@ -3,6 +3,7 @@ package dev.carpool.lettuce.internal;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.protocol.RedisHandshakeHandler;
@@ -13,6 +14,7 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,6 +34,7 @@ final class SocketGuard extends ChannelDuplexHandler {
 
   private volatile @Nullable SocketAddress peer;
   private volatile boolean retiring;
+  private volatile List<Call<?, ?, ?>> retried = List.of();
 
   // What the commands written so far have done to the socket.
   private @Nullable Transaction openMulti;
@@ -50,6 +53,8 @@ final class SocketGuard extends ChannelDuplexHandler {
     ChannelPipeline pipeline = channel.pipeline();
     SocketGuard guard = new SocketGuard(channel, supervisor, pipeline.get(CommandHandler.class));
     pipeline.addBefore(pipeline.context(RedisHandshakeHandler.class).name(), null, guard.watchdog);
+    ChannelHandlerContext encoder = pipeline.context(CommandEncoder.class);
+    pipeline.addAfter(encoder.name(), null, new Coalescer(encoder));
     pipeline.addLast(guard);
     pipeline
         .get(RedisHandshakeHandler.class)
@@ -224,6 +229,15 @@ final class SocketGuard extends ChannelDuplexHandler {
 
   boolean isOpen() {
     return channel.isActive();
+  }
+
+  /** Remembers the calls that Lettuce holds for the next socket, which may never come. */
+  void keepRetried(List<Call<?, ?, ?>> calls) {
+    retried = calls;
+  }
+
+  void failRetried(String why) {
+    retried.forEach(call -> call.fail(why, null));
   }
 
   boolean hasOutbox() {

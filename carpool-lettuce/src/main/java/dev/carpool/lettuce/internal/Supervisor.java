@@ -32,6 +32,7 @@ public final class Supervisor {
 
   private final String name;
   private final int database;
+  private final int queueLimit;
   private final @Nullable ClientResources ownResources;
   private final ClientResources resources;
   private final ClientOptions options;
@@ -71,6 +72,7 @@ public final class Supervisor {
         Timeouts.isUnset(connect, SocketOptions.DEFAULT_CONNECT_TIMEOUT_DURATION)
             ? Timeouts.DEFAULT_CONNECT
             : connect;
+    this.queueLimit = GuardedSetup.queueLimit(usersOptions);
     this.timeouts = new Timeouts(usersOptions.getTimeoutOptions(), uri.getTimeout());
     this.options = GuardedSetup.options(usersOptions, timeouts);
     this.prober = new Prober(base, usersOptions, uri, byNode);
@@ -88,6 +90,10 @@ public final class Supervisor {
 
   String name() {
     return name;
+  }
+
+  int queueLimit() {
+    return queueLimit;
   }
 
   int database() {
@@ -169,8 +175,20 @@ public final class Supervisor {
     }
   }
 
+  /** Fails the commands that wait for a failed node, rather than let them wait out their time. */
+  void abandon(RedisURI node) {
+    Predicate<@Nullable SocketAddress> peers = addressOf(node);
+    outboxByEndpoint.values().forEach(outbox -> outbox.abandonIf(peers, "its node has failed"));
+  }
+
+  private Predicate<@Nullable SocketAddress> addressOf(RedisURI server) {
+    SocketAddress named = resources.socketAddressResolver().resolve(server);
+    return peer -> Uris.isSameServer(named, peer);
+  }
+
   /** Closes the sockets to a former primary, and any that are opened to it in the next moments. */
-  void shun(Predicate<@Nullable SocketAddress> peers) {
+  void shun(RedisURI formerPrimary) {
+    Predicate<@Nullable SocketAddress> peers = addressOf(formerPrimary);
     shunned = new Shunned(peers, System.nanoTime());
     retire(peers, REPLACED);
   }

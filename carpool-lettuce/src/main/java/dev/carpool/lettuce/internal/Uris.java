@@ -3,13 +3,17 @@ package dev.carpool.lettuce.internal;
 import dev.carpool.redis.RedisUrl;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslVerifyMode;
+import io.netty.util.NetUtil;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Makes and copies Lettuce's URIs. The user's own are never changed. */
+/** Makes, copies and compares Lettuce's addresses. The user's own are never changed. */
 final class Uris {
   private static final Pattern LETTUCE_ONLY =
       Pattern.compile(
@@ -68,5 +72,20 @@ final class Uris {
       uri.getSentinels().forEach(sentinel -> copy.withSentinel(withTimeout(sentinel, timeout)));
     }
     return copy.build();
+  }
+
+  /** A socket's address remembers the name or number that it was asked for by. */
+  static boolean isSameServer(SocketAddress announced, @Nullable SocketAddress peer) {
+    return announced instanceof InetSocketAddress old
+        && peer instanceof InetSocketAddress open
+        && old.getPort() == open.getPort()
+        && (old.getHostString().equals(open.getHostString())
+            || old.equals(open)
+            || open.equals(literal(old)));
+  }
+
+  private static @Nullable InetSocketAddress literal(InetSocketAddress address) {
+    var number = NetUtil.createInetAddressFromIpAddressString(address.getHostString());
+    return number == null ? null : new InetSocketAddress(number, address.getPort());
   }
 }

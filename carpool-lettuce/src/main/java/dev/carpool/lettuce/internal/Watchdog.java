@@ -110,7 +110,6 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     if (handshakeDone) {
       blame(failure);
       socket.abort(failure.toString());
-      owed.settle(true, cause);
     } else {
       super.exceptionCaught(active, failure);
     }
@@ -123,7 +122,7 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
       nextTick.cancel(false);
     }
     supervisor.closed(socket);
-    owed.settle(handshakeDone, cause);
+    socket.keepRetried(owed.settle(handshakeDone, cause));
     super.channelInactive(closed);
   }
 
@@ -163,6 +162,9 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     long unexplained = silentMillis - owed.excusedMillis();
     silentMillis += TICK_MILLIS;
     stalled = silentMillis >= STALLED_AFTER_MILLIS;
+    if (unexplained >= STALLED_AFTER_MILLIS) {
+      supervisor.suspectTopology();
+    }
     if (retirement != null && silentMillis > TICK_MILLIS) {
       socket.abort(retirement);
     } else if (unexplained >= DEAD_AFTER_MILLIS) {

@@ -9,11 +9,13 @@ import reactor.core.scheduler.Schedulers;
 
 /** Bounds the unfinished commands to one server, in count and in bytes. */
 final class Window {
-  static final int MAX_COMMANDS = 32_768;
-  static final int MAX_BYTES = 32 << 20;
+  static final int DEFAULT_COMMANDS = 32_768;
+  private static final int MAX_BYTES = 32 << 20;
 
   private static final int COUNT_SHIFT = 40;
   private static final long BYTES_MASK = (1L << COUNT_SHIFT) - 1;
+
+  private final int maxCommands;
 
   // The count above COUNT_SHIFT and the bytes below, so that one update moves both.
   private final AtomicLong used = new AtomicLong();
@@ -23,6 +25,14 @@ final class Window {
   // Set under the lock before a waiter's last look at the room, so no release goes unseen.
   private volatile boolean contended;
 
+  Window(int maxCommands) {
+    this.maxCommands = Math.min(maxCommands, (int) (Long.MAX_VALUE >>> COUNT_SHIFT));
+  }
+
+  String limits() {
+    return maxCommands + " commands or " + (MAX_BYTES >> 20) + " MiB";
+  }
+
   int commands() {
     return (int) (used.get() >>> COUNT_SHIFT);
   }
@@ -31,7 +41,7 @@ final class Window {
   boolean tryEnter(int bytes) {
     while (true) {
       long now = used.get();
-      if (now >>> COUNT_SHIFT >= MAX_COMMANDS || (now & BYTES_MASK) >= MAX_BYTES) {
+      if (now >>> COUNT_SHIFT >= maxCommands || (now & BYTES_MASK) >= MAX_BYTES) {
         return false;
       }
       if (used.compareAndSet(now, now + share(bytes))) {
