@@ -167,7 +167,8 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
-  void anOutputIsReadOnce() throws Exception { var connection = shared(server.url());
+  void anOutputIsReadOnce() throws Exception {
+    var connection = shared(server.url());
     var counting =
         new CommandOutput<String, String, Integer>(StringCodec.UTF8, 0) {
           @Override
@@ -180,9 +181,10 @@ class AtMostOnceTest extends Fixture {
         };
 
     var ping = new AsyncCommand<>(new Command<>(CommandType.PING, counting));
- connection.dispatch(ping);
+    connection.dispatch(ping);
 
- assertThat(ping.get()).isOne(); assertThat(connection.sync().ping()).isEqualTo("PONG");
+    assertThat(ping.get()).isOne();
+    assertThat(connection.sync().ping()).isEqualTo("PONG");
     assertThat(counting.get()).isEqualTo(2);
   }
 
