@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * the next departure afterwards. If that is too early, a trip is still out, and its driver or else
  * the watchdog tries again.
  */
+@SuppressWarnings("NonApiType") // A batch is an ArrayList, for the sake of ensureCapacity.
 public final class Batcher implements Watchdog.Watched {
   /** The most bytes of commands in the line or on their way. */
   public static final int MAX_BYTES = 32 << 20;
@@ -160,6 +161,7 @@ public final class Batcher implements Watchdog.Watched {
    * On busy cores, the callers just answered get to bring their next commands before a batch leaves
    * nearly empty. On an idle core this returns at once, so unlike a flush timer it adds no delay.
    */
+  @SuppressWarnings("ThreadPriorityCheck") // Yielding only fills batches; nothing relies on it.
   private void letCallersReturn() {
     long from = clock.getAsLong();
     if (yielding.isAllowed(from)) {
