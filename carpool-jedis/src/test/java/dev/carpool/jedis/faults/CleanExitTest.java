@@ -37,8 +37,9 @@ class CleanExitTest {
     try (RedisServer server = RedisServer.start()) {
       Subject subject = mode.open(server.url(), patient().maxTotal(3), Mode.socketTimeout(30_000));
       List<Future<Throwable>> calls = new ArrayList<>();
+      AutoCloseable leaked = null;
       try (subject) {
-        AutoCloseable leaked = subject.pin();
+        leaked = subject.pin();
         calls.add(subject.startFailing(() -> subject.subscribe(new JedisPubSub() {}, "c")));
         calls.add(subject.startFailing(() -> subject.blpop(0, "list")));
         eventually(() -> assertThat(subject.stats().active()).isEqualTo(3));
@@ -50,6 +51,7 @@ class CleanExitTest {
         eventually(() -> assertThat(server.clients()).isEqualTo(mode.batching() ? 4 : 3));
         assertThat(subject.threadNames()).isNotEmpty();
         assertThat(subject.beans()).isNotEmpty();
+      } finally {
         Reference.reachabilityFence(leaked);
       }
       assertNothingIsLeft(subject);

@@ -77,9 +77,12 @@ class LeaksTest {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.open(server.url(), config.timeBetweenEvictionRuns(ofMillis(100)))) {
       AutoCloseable handle = subject.pin();
-      subject.assertAtRest();
-      assertThat(LOG.linesAbout(subject)).isEmpty();
-      Reference.reachabilityFence(handle);
+      try {
+        subject.assertAtRest();
+        assertThat(LOG.linesAbout(subject)).isEmpty();
+      } finally {
+        Reference.reachabilityFence(handle);
+      }
     }
   }
 

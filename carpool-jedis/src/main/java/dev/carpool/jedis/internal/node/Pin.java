@@ -116,12 +116,9 @@ public final class Pin {
     enter(null);
     try {
       Command marked = takeMark();
-      boolean blocks = marked != null && !state.inTransaction();
+      long block = marked != null && !state.inTransaction() ? Commands.blockMillis(marked) : 0;
       // A subscriber may wait for ever for messages, but the server confirms it at once.
-      long timeout =
-          confirmationDue
-              ? timeouts.socket()
-              : timeouts.forReply(blocks ? Commands.blockMillis(marked) : 0);
+      long timeout = confirmationDue ? timeouts.socket() : timeouts.forReply(block);
       wire.limitReads(timeout, start, total(timeout, start));
       Object reply = wire.read();
       waited = 0;
