@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -36,6 +37,7 @@ import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.JedisSentinelPool;
+import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.RedisSentinelClient;
 import redis.clients.jedis.SslOptions;
 import redis.clients.jedis.exceptions.JedisConnectionException;
@@ -212,6 +214,21 @@ class SentinelFaultsTest {
 
   @Test
   @Execution(ExecutionMode.CONCURRENT)
+  void aSentinelThatNamesAFrozenServerInALaterEpochIsOutvoted() {
+    RedisServer right = open(RedisServer.start());
+    RedisServer frozen = open(RedisServer.start());
+    List<RedisServer> sentinels =
+        List.of(loneSentinel(right, 0), loneSentinel(right, 0), loneSentinel(frozen, 7));
+    frozen.freeze();
+    RedisSentinelClient client =
+        open(sentinel(addresses(sentinels)).clientConfig(named().build()).client());
+    soon()
+        .during(Duration.ofMillis(2500))
+        .until(() -> client.getCurrentMaster().equals(address(right)));
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void aReplicaThatIsNamedAsThePrimaryGetsNoCommand() {
     RedisServer replica = open(replicaOfNothing());
     RedisSentinelClient client = open(sentinel(Set.of(address(loneSentinel(replica, 0)))).client());
@@ -246,6 +263,8 @@ class SentinelFaultsTest {
         .until(
             () -> socketsTo(leader).stream().filter(line -> line.contains(" sub=6 ")).count() == 2);
 
+    Pipeline begun = hasty.pipelined();
+    IntStream.range(0, 2000).forEach(i -> begun.incr("partly"));
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
     group.beginFailover();
     awaitHold(hasty);
@@ -255,6 +274,7 @@ class SentinelFaultsTest {
     assertThatThrownBy(() -> hasty.incr("refused"))
         .isInstanceOf(CommandNotSentException.class)
         .hasMessageContaining("Sentinel is replacing the primary");
+    assertThatThrownBy(begun::sync).isInstanceOf(OutcomeUnknownException.class);
     assertThat(held).isNotDone();
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "1");
     // Well before the hold would have run out by itself.

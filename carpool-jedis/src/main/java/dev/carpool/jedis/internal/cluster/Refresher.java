@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -17,6 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
+import redis.clients.jedis.exceptions.JedisException;
 
 /** Keeps the topology up to date, on a thread of its own: no command ever waits for it. */
 final class Refresher {
@@ -196,7 +198,7 @@ final class Refresher {
     try {
       Survey.take(fleet, List.of(member.address()));
       return true;
-    } catch (JedisClusterOperationException gone) {
+    } catch (JedisException | RejectedExecutionException goneOrClosing) {
       return false;
     }
   }

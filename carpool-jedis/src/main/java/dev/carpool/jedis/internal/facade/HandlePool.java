@@ -80,6 +80,8 @@ public final class HandlePool extends ConnectionPool {
     returnBrokenResource(handle);
   }
 
+  // No supertype of Jedis's three pool classes can be replaced, so each repeats these.
+
   @Override
   public int getNumActive() {
     return controls.active();

@@ -180,17 +180,24 @@ final class Router {
   /** Any send may push out the buffer, so the writes in that are admitted again along with it. */
   private void stayOn(Pin pinned, @Nullable Command next, long start) {
     Command write = next != null && writes.counts(next) ? next : writes.unflushed();
-    if (route.continues(pinned.node(), write, start)) {
-      return;
+    try {
+      if (!route.continues(pinned.node(), write, start)) {
+        throw new CommandNotSentException(
+            "%s was not sent: the primary changed from %s to %s, and this handle had a transaction, pipeline or other state on the old one"
+                .formatted(
+                    next != null ? next : "The rest of the buffer",
+                    pinned.node().address(),
+                    route.node().address()),
+            null);
+      }
+    } catch (CommandNotSentException refusal) {
+      // A full buffer goes out by itself, so any unanswered write may have left.
+      Command unanswered = writes.unanswered();
+      throw unanswered == null
+          ? refusal
+          : new OutcomeUnknownException(
+              unanswered + " has no reply, outcome unknown. " + refusal.getMessage(), null);
     }
-    String why =
-        "the primary changed from %s to %s, and this handle had a transaction, pipeline or other state on the old one"
-            .formatted(pinned.node().address(), route.node().address());
-    Command unanswered = writes.unanswered();
-    throw unanswered == null
-        ? new CommandNotSentException(
-            (next != null ? next : "What was buffered") + " was not sent: " + why, null)
-        : new OutcomeUnknownException(unanswered + " has no reply, outcome unknown: " + why, null);
   }
 
   /** Takes a socket of the node, or of the one that replaces it meanwhile. */

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 
 import dev.carpool.jedis.internal.node.Role;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,9 @@ import redis.clients.jedis.HostAndPort;
 final class Ballot {
   /** A server that is named as the primary, with the highest epoch that it is named in. */
   record Candidate(HostAndPort address, long epoch, int votes) {}
+
+  private static final Comparator<Candidate> RANK =
+      comparingLong(Candidate::epoch).thenComparingInt(Candidate::votes).reversed();
 
   private final List<Candidate> ranked;
   private final int sentinels;
@@ -38,10 +42,7 @@ final class Ballot {
           new Candidate(report.primary(), report.epoch(), 1),
           (a, b) -> new Candidate(a.address, Math.max(a.epoch, b.epoch), a.votes + b.votes));
     }
-    this.ranked =
-        named.values().stream()
-            .sorted(comparingLong(Candidate::epoch).thenComparingInt(Candidate::votes).reversed())
-            .toList();
+    this.ranked = named.values().stream().sorted(RANK).toList();
     this.sentinels = sentinels;
     this.roles = roles;
   }
@@ -50,52 +51,53 @@ final class Ballot {
   Candidate first() {
     Candidate silent = null;
     for (Candidate candidate : ranked) {
-      if (silent != null && candidate.epoch < silent.epoch) {
-        break;
-      }
-      Role role = roles.apply(candidate.address);
-      if (role == Role.PRIMARY) {
-        return candidate;
-      }
-      if (role == Role.UNKNOWN && silent == null) {
-        silent = candidate;
+      if (silent == null || candidate.epoch == silent.epoch || hasMajority(candidate)) {
+        Role role = roles.apply(candidate.address);
+        if (role == Role.PRIMARY) {
+          return candidate;
+        }
+        if (role == Role.UNKNOWN && silent == null) {
+          silent = candidate;
+        }
       }
     }
     return silent != null ? silent : ranked.get(0);
   }
 
-  /** Returns the primary from now on, given the one so far. */
-  Candidate after(Candidate incumbent) {
+  /** Returns the primary from now on, given the one so far and the one that a report has named. */
+  Candidate after(Candidate incumbent, HostAndPort proposed) {
     Candidate named = find(incumbent.address);
     // If the Sentinels that knew of it have fallen silent, its epoch still stands.
     Candidate present =
         named != null ? named : new Candidate(incumbent.address, incumbent.epoch, 0);
-    for (Candidate rival : ranked) {
-      if (rival.equals(named)) {
-        break;
-      }
-      if (unseats(rival, present)) {
-        return rival;
-      }
+    Candidate rival = find(proposed);
+    if (rival == null || (named != null && RANK.compare(rival, named) >= 0)) {
+      return present;
     }
-    return present;
+    return unseats(rival, present) ? rival : present;
   }
 
   private boolean unseats(Candidate rival, Candidate present) {
     Role role = roles.apply(rival.address);
     if (rival.epoch > present.epoch) {
-      return role != Role.REPLICA;
+      // One Sentinel's word does not replace a working primary with a silent one.
+      return role == Role.PRIMARY
+          || (role == Role.UNKNOWN
+              && (hasMajority(rival) || roles.apply(present.address) != Role.PRIMARY));
     }
     if (role != Role.PRIMARY) {
       return false;
     }
     // No failover leads there, so either its Sentinels are wrong, or they were set up anew.
-    boolean majority = 2 * rival.votes > sentinels;
-    if (majority && rival.epoch == present.epoch) {
+    if (hasMajority(rival) && rival.epoch == present.epoch) {
       return true;
     }
     Role presentRole = roles.apply(present.address);
-    return presentRole == Role.REPLICA || (majority && presentRole == Role.UNKNOWN);
+    return presentRole == Role.REPLICA || (hasMajority(rival) && presentRole == Role.UNKNOWN);
+  }
+
+  private boolean hasMajority(Candidate candidate) {
+    return 2 * candidate.votes > sentinels;
   }
 
   private @Nullable Candidate find(HostAndPort address) {

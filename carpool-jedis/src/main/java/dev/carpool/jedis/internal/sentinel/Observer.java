@@ -90,8 +90,8 @@ final class Observer implements AutoCloseable {
           group.onFailover(this);
         }
         wasFailingOver = report.failingOver();
-        group.onReport(this, report);
         pingSubscription();
+        group.onReport(this, report);
       } catch (RuntimeException | OutOfMemoryError failure) {
         group.onFailure(this, failure);
       }

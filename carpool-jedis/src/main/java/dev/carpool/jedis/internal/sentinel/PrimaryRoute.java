@@ -38,7 +38,6 @@ final class PrimaryRoute implements Route {
   }
 
   private static Node open(Fleet fleet, HostAndPort primary, PoolConfig config) {
-
     return fleet.openOneOfMany(
         primary,
         config,

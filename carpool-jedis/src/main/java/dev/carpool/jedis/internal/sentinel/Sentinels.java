@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -43,7 +44,7 @@ public final class Sentinels {
   private final Fleet data;
   private final Fleet control;
 
-  // Guards the fields below it. It is held while a server is asked for its role, so events, which
+  // Guards the fields below it. It is held while an old primary's pool closes, so events, which
   // must start a hold at once, do not take it.
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition heard = lock.newCondition();
@@ -80,9 +81,10 @@ public final class Sentinels {
       if (reports.isEmpty()) {
         throw noPrimary();
       }
-      primary = ballot().first();
-      PrimaryRoute started = new PrimaryRoute(data, primary.address());
+      Candidate first = ballot().first();
+      PrimaryRoute started = new PrimaryRoute(data, first.address());
       route = started;
+      primary = first;
       reports.forEach(
           (address, report) -> {
             if (report.failingOver()) {
@@ -171,43 +173,61 @@ public final class Sentinels {
     }
   }
 
+  /** Any server is asked on the reporter's own thread, so a wrong Sentinel delays only itself. */
   void onReport(Observer from, Report report) {
-    HostAndPort address = from.address();
+    Ballot ballot;
+    Candidate incumbent;
     lock.lock();
     try {
-      if (!from.equals(observers.get(address))) {
+      if (!from.equals(observers.get(from.address()))) {
         return;
       }
-      reports.put(address, report);
-      if (listed.contains(address)) {
-        listedIds.put(address, from.listensToOtherThan(report.id()) ? "" : report.id());
-      }
-      heard.signalAll();
-      boolean isBack = failures.remove(address) != null;
-      PrimaryRoute steered = route;
-      if (steered == null || primary == null) {
+      note(from, report);
+      incumbent = primary;
+      if (incumbent == null) {
         return;
-      }
-      if (isBack) {
-        LOG.info("Sentinel {} answers again", address);
-      }
-      primary = steer(steered, primary);
-      if (report.atRest()) {
-        steered.release(address, report.askedAt());
       }
       observePeers();
+      ballot = ballot();
     } finally {
       lock.unlock();
     }
+    PrimaryRoute steered = Objects.requireNonNull(route);
+    steer(steered, incumbent, ballot.after(incumbent, report.primary()));
+    // If it names another server, its failover is done and the old primary is no place for writes.
+    if (report.atRest() && report.primary().equals(steered.node().address())) {
+      steered.release(from.address(), report.askedAt());
+    }
   }
 
-  private Candidate steer(PrimaryRoute steered, Candidate incumbent) {
-    Candidate chosen = ballot().after(incumbent);
-    if (!chosen.address().equals(incumbent.address())) {
-      steered.switchTo(chosen.address());
-      LOG.info("The primary {} moved from {} to {}", name, incumbent.address(), chosen.address());
+  private void note(Observer from, Report report) {
+    HostAndPort address = from.address();
+    reports.put(address, report);
+    if (listed.contains(address)) {
+      listedIds.put(address, from.listensToOtherThan(report.id()) ? "" : report.id());
     }
-    return chosen;
+    if (failures.remove(address) != null && route != null) {
+      LOG.info("Sentinel {} answers again", address);
+    }
+    heard.signalAll();
+  }
+
+  /** Acts on a ballot, unless another has changed the primary or its epoch since it was cast. */
+  private void steer(PrimaryRoute steered, Candidate incumbent, Candidate chosen) {
+    lock.lock();
+    try {
+      Candidate now = Objects.requireNonNull(primary);
+      if (!now.address().equals(incumbent.address()) || now.epoch() != incumbent.epoch()) {
+        return;
+      }
+      if (!chosen.address().equals(now.address())) {
+        steered.switchTo(chosen.address());
+        LOG.info("The primary {} moved from {} to {}", name, now.address(), chosen.address());
+      }
+      primary = chosen;
+    } finally {
+      lock.unlock();
+    }
   }
 
   void onFailure(Observer from, Throwable failure) {

@@ -14,7 +14,8 @@ import redis.clients.jedis.HostAndPort;
 
 /**
  * A server is a letter, and "A1" names it in epoch 1. Servers are primaries, but R is a replica and
- * S is silent. There are three Sentinels, and nothing is connected to.
+ * S and T are silent. There are three Sentinels, the last report has just come, and nothing is
+ * connected to.
  */
 class BallotTest {
   @ParameterizedTest
@@ -23,7 +24,8 @@ class BallotTest {
     "A0 B0 B0, B",
     "R5 A0, A",
     "S0 S0 A0, A",
-    "S1 A0 A0, S",
+    "S1 A0 A0, A",
+    "S1 A0, S",
     "R0, R",
   })
   void startsWith(String reports, String chosen) {
@@ -33,9 +35,11 @@ class BallotTest {
   @ParameterizedTest(name = "{3}")
   @CsvSource({
     "A0, A0 A0 B1, B1, the Sentinel that ran the failover knows first",
-    "B1, A0 A0 B1, B1, the others lag",
+    "B1, B1 A0 A0, B1, the others lag",
     "B1, A0 A0,    B1, only those that lag still answer",
-    "A0, A0 A0 S1, S1, the new primary is out of reach",
+    "A0, A0 A0 S1, A0, one Sentinel names a server that is gone",
+    "A0, A0 S1 S1, S1, the new primary is out of reach",
+    "T0, T0 T0 S1, S1, both are out of reach",
     "A0, A0 A0 R1, A0, a later epoch names a replica",
     "A0, B0,       A0, only a wrong Sentinel answers",
     "S0, B0,       S0, only a wrong Sentinel answers while the primary is silent",
@@ -47,12 +51,16 @@ class BallotTest {
   })
   void movesOn(String incumbent, String reports, String chosen, String when) {
     Report was = report(incumbent);
-    Candidate now = ballot(reports).after(new Candidate(was.primary(), was.epoch(), 1));
+    Candidate now =
+        ballot(reports)
+            .after(
+                new Candidate(was.primary(), was.epoch(), 1),
+                report(reports.substring(reports.length() - 2)).primary());
     assertThat(now.address().getHost() + now.epoch()).as(when).isEqualTo(chosen);
   }
 
   @Test
-  void agreementAsksNoServer() {
+  void aSentinelThatLagsCostsNoQuestion() {
     Report agreed = report("A1");
     Ballot ballot =
         new Ballot(
@@ -61,11 +69,12 @@ class BallotTest {
             server -> {
               throw new AssertionError("Asked " + server);
             });
-    assertThat(ballot.after(new Candidate(agreed.primary(), 1, 1)).votes()).isEqualTo(2);
+    assertThat(ballot.after(new Candidate(agreed.primary(), 1, 1), report("B0").primary()).votes())
+        .isEqualTo(2);
   }
 
   private static Ballot ballot(String reports) {
-    Map<String, Role> roles = Map.of("R", Role.REPLICA, "S", Role.UNKNOWN);
+    Map<String, Role> roles = Map.of("R", Role.REPLICA, "S", Role.UNKNOWN, "T", Role.UNKNOWN);
     return new Ballot(
         Arrays.stream(reports.split(" ", -1)).map(BallotTest::report).toList(),
         3,
