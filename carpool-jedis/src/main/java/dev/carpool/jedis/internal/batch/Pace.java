@@ -35,6 +35,10 @@ public final class Pace {
 
   /** Returns how many callers at once do best on a socket each. */
   int directCallers(int width) {
+    if (2 * replyBytes > BATCH_BYTES) {
+      // A batch would hold one command, so a driver adds only a hand-off.
+      return Integer.MAX_VALUE;
+    }
     return (int) Math.min(width, Math.max(CALLERS_FOR_CORES, roundTrip / TRIP_COST));
   }
 

@@ -35,6 +35,8 @@ class AdaptationTest {
 
   @Test
   void largeRepliesTravelAlone() {
+    assertThat(after(20_000, 1 << 20).directCallers(2)).isGreaterThan(1000);
+    assertThat(after(20_000, 64).directCallers(2)).isEqualTo(2);
     assertThat(after(20_000, 1 << 20).load(30)).isGreaterThan(1);
     assertThat(after(20_000, 64).load(30)).isLessThan(0.001);
   }
