@@ -51,7 +51,7 @@ public final class CarpoolClient<L extends AbstractRedisClient> implements AutoC
     return new CarpoolClient<>(client, client.supervisor());
   }
 
-  /** Returns a client for {@code MasterReplica.connect} with a fixed list, given any one node. */
+  /** Returns a client for {@code MasterReplica.connect}, given the Sentinels or any one node. */
   public static CarpoolClient<RedisClient> primaryReplica(
       RedisURI node, ClientOptions options, @Nullable ClientResources resources) {
     GuardedClient client = GuardedClient.create(resources, options, node, true);

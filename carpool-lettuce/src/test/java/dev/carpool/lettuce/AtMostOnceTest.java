@@ -108,6 +108,7 @@ class AtMostOnceTest extends Fixture {
     proxy.heal();
 
     assertThatThrownBy(redis::multi).isInstanceOf(CommandNotSentException.class);
+    assertThat(redis.get("key")).isNull();
 
     redis.watch("key");
     redis.multi();
@@ -160,10 +161,36 @@ class AtMostOnceTest extends Fixture {
   void aReadWhoseSocketIsResetIsRetriedOnce() {
     var redis = shared(proxy.url()).sync();
     redis.set("key", "value");
-    proxy.cutReplyAfter(2);
+    proxy.cutReplyAfter(0);
 
     assertThat(redis.get("key")).isEqualTo("value");
     assertThat(server.calls("get")).isEqualTo(2);
+  }
+
+  @Test
+  void aReadWhoseReplyHasBegunIsNotRetriedIntoTheSameOutput() {
+    var redis = shared(proxy.url()).sync();
+    redis.rpush("list", "a", "b", "c");
+    proxy.cutReplyAfter("*3\r\n$1\r\na\r\n".length());
+
+    assertThatThrownBy(() -> redis.lrange("list", 0, -1))
+        .isInstanceOf(OutcomeUnknownException.class);
+    assertThat(redis.lrange("list", 0, -1)).containsExactly("a", "b", "c");
+  }
+
+  @Test
+  void commandsAfterAMultiThatFailedUnseenAreNotSent() {
+    var connection = shared(proxy.url());
+    var redis = connection.async();
+    connection.sync().watch("key");
+    disconnect(connection);
+    proxy.heal();
+    var multi = redis.multi();
+    eventually("refused", () -> assertThat(multi.isDone() && !connection.isMulti()).isTrue());
+
+    assertThat(failureOf(redis.incr("key"))).isInstanceOf(CommandNotSentException.class);
+    assertThat(failureOf(redis.exec())).isInstanceOf(CommandNotSentException.class);
+    assertThat(connection.sync().dbsize()).isZero();
   }
 
   @Test

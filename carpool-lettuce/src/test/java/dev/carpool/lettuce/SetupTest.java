@@ -1,5 +1,6 @@
 package dev.carpool.lettuce;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -123,6 +124,20 @@ class SetupTest extends Fixture {
     eventually("TLS", redis::ping);
     assertThatThrownBy(() -> LettuceCarpool.of(wrong.url()).options(trusting).shared())
         .hasRootCauseInstanceOf(CertificateException.class);
+  }
+
+  @Test
+  void aCallbackCanCloseItsConnection() throws Exception {
+    var connection = LettuceCarpool.of(server.url()).shared();
+
+    connection
+        .async()
+        .blpop(0.2, "empty")
+        .thenRun(connection::close)
+        .toCompletableFuture()
+        .get(20, SECONDS);
+
+    eventually("closed", () -> assertThat(server.clients()).isZero());
   }
 
   @Test

@@ -101,6 +101,20 @@ class TopologyTest extends Fixture {
   }
 
   @Test
+  void aDeadNodeThatWasNeverConnectedToIsLeftForItsReplica() {
+    RedisCluster cluster = closing(RedisCluster.start());
+    var redis = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).shared()).sync();
+    RedisServer dead = cluster.ownerOf("a");
+    RedisServer replica = cluster.replicasOf(dead).get(0);
+    dead.kill();
+    await().atMost(Duration.ofSeconds(30)).until(() -> replica.info("role").equals("master"));
+
+    eventually("cluster, dead shard", () -> redis.set("a", "after"));
+
+    assertThat(replica.command("GET", "a")).isEqualTo("after");
+  }
+
+  @Test
   void redirectsAreFollowedAndAPooledClusterConnectionComesBackClean() throws Exception {
     RedisCluster cluster =
         closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());

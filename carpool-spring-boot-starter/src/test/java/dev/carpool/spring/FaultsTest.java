@@ -172,10 +172,18 @@ class FaultsTest {
       assertThat(connection.exec()).containsExactly(1L);
     }
 
-    second.command("REPLICAOF", "NO", "ONE");
+    var reactive = new ReactiveStringRedisTemplate(app.getBean(LettuceConnectionFactory.class));
+    reactive.opsForValue().set("reactive", "first").block();
+
+    // For a moment there is no primary at all.
     first.command("REPLICAOF", second.host(), "" + second.port());
+    assertThatThrownBy(
+            () -> reactive.opsForValue().set("reactive", "none").retry(200).block(Apps.RECOVERY))
+        .isInstanceOf(DataAccessException.class);
+    second.command("REPLICAOF", "NO", "ONE");
 
     eventually("swapped roles", () -> redis.opsForValue().set("key", "second"));
-    assertThat(second.command("GET", "key")).isEqualTo("second");
+    eventually("reactive", () -> reactive.opsForValue().set("reactive", "second").block());
+    assertThat(second.command("MGET", "key", "reactive")).isEqualTo("second\nsecond");
   }
 }

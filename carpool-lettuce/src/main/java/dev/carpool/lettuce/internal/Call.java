@@ -235,6 +235,10 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   @Override
   public boolean completeExceptionally(Throwable failure) {
+    if (stage.get() == Stage.WAITING) {
+      // A cluster node that was never connected to gives no other sign that it is gone.
+      supervisor.suspectTopology();
+    }
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     // Lettuce reports a missing connection with these two, and leaves the outcome unsaid.
     if (cause != null
@@ -286,11 +290,22 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
         }
       }
       return super.get();
+    } catch (ExecutionException e) {
+      tellTransaction();
+      throw e;
     } catch (InterruptedException e) {
       if (stage.compareAndSet(Stage.WAITING, Stage.ENDED)) {
         finish(Stage.WAITING, explain(Stage.WAITING, "its caller was interrupted", null));
+        tellTransaction();
       }
       throw e;
+    }
+  }
+
+  private void tellTransaction() {
+    Transaction joined = transaction;
+    if (joined != null && trait == CommandTrait.MULTI) {
+      joined.multiFailureSeen();
     }
   }
 

@@ -22,6 +22,13 @@ public interface ClientOwner {
       client = owned;
     }
 
+    /** Waits for a close, unless this is an event loop, which the close may need. */
+    static void awaitOffLoop(CompletableFuture<Void> closing) {
+      if (!Window.isEventLoop()) {
+        closing.exceptionally(failure -> null).join();
+      }
+    }
+
     CompletableFuture<Void> close(Supplier<CompletableFuture<Void>> connection) {
       if (!closing.compareAndSet(false, true)) {
         return closed;

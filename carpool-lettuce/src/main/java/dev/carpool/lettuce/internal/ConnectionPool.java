@@ -175,8 +175,8 @@ public final class ConnectionPool<C extends StatefulConnection<?, ?>> implements
     CompletableFuture<Void> drained = lifecycle.finish();
     boolean nothingLent = drained.isDone();
     CompletableFuture<Void> cleanUp = drained.thenCompose(done -> afterLastConnection.get());
-    if (nothingLent && !Window.isEventLoop()) {
-      cleanUp.exceptionally(failure -> null).join();
+    if (nothingLent) {
+      ClientOwner.Closer.awaitOffLoop(cleanUp);
     }
   }
 

@@ -63,6 +63,11 @@ final class GuardedClusterConnection<K, V> extends StatefulRedisClusterConnectio
   }
 
   @Override
+  public void close() {
+    Closer.awaitOffLoop(closeAsync());
+  }
+
+  @Override
   public CompletableFuture<Void> closeAsync() {
     return closer.close(super::closeAsync);
   }

@@ -64,6 +64,11 @@ final class GuardedConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
   }
 
   @Override
+  public void close() {
+    Closer.awaitOffLoop(closeAsync());
+  }
+
+  @Override
   public CompletableFuture<Void> closeAsync() {
     return closer.close(super::closeAsync);
   }

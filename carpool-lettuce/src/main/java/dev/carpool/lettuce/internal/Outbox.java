@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class Outbox implements RedisChannelWriter {
   // A bound on one turn, so that the event loop goes on reading replies.
   private static final int MOST_PER_FLUSH = 1024;
-  private static final long SWEEP_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  // The memory that ended calls may hold before they are swept out, and what one holds beside its
+  // bytes.
+  private static final long MOST_SPENT_BYTES = 1 << 20;
+  private static final long SPENT_CALL_BYTES = 2048;
 
   private static final String CLOSED = "the connection is closed";
 
@@ -41,6 +45,7 @@ final class Outbox implements RedisChannelWriter {
   private final Queue<List<RedisCommand<?, ?, ?>>> ready = new ConcurrentLinkedQueue<>();
   private final Queue<List<RedisCommand<?, ?, ?>>> unflushed = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean drainScheduled = new AtomicBoolean();
+  private final AtomicLong spentBytes = new AtomicLong();
   private final Runnable drainTask = this::drain;
 
   private volatile @Nullable SocketGuard socket;
@@ -48,7 +53,6 @@ final class Outbox implements RedisChannelWriter {
   private volatile @Nullable Throwable lastConnectFailure;
   private volatile boolean autoFlush = true;
   private volatile boolean closed;
-  private volatile long lastSweep = System.nanoTime();
 
   Outbox(RedisChannelWriter lettuce, PushHandler endpoint, Supervisor supervisor) {
     this.lettuce = lettuce;
@@ -150,9 +154,13 @@ final class Outbox implements RedisChannelWriter {
       window.leave(call.size());
     }
     line.remove(call);
-    if (ending == Call.Ending.NOT_SENT && System.nanoTime() - lastSweep > SWEEP_INTERVAL_NANOS) {
+    SocketGuard current = socket;
+    if (ending == Call.Ending.UNANSWERED && current != null) {
+      current.holdUntilReply();
+    } else if (ending == Call.Ending.NOT_SENT
+        && spentBytes.addAndGet(call.size() + SPENT_CALL_BYTES) > MOST_SPENT_BYTES) {
       // Or the queue would grow by every call that timed out, for as long as an outage lasts.
-      lastSweep = System.nanoTime();
+      spentBytes.set(0);
       ready.removeIf(Outbox::isSpent);
       unflushed.removeIf(Outbox::isSpent);
     }

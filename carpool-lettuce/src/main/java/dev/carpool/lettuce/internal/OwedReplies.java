@@ -16,9 +16,15 @@ final class OwedReplies {
   private static final int BYTES_PER_MILLI = 64;
 
   private final Queue<RedisCommand<?, ?, ?>> stack;
+  private @Nullable RedisCommand<?, ?, ?> begun;
 
   OwedReplies(Queue<RedisCommand<?, ?, ?>> stack) {
     this.stack = stack;
+  }
+
+  /** Notes, after each read, the command whose output may hold the first part of a reply. */
+  void afterRead() {
+    begun = stack.peek();
   }
 
   boolean isEmpty() {
@@ -56,7 +62,8 @@ final class OwedReplies {
   /**
    * Fails the commands of a lost socket, before Lettuce can replay them. It leaves those that are
    * harmless to repeat and that would still give the same answer: none ahead of a write that may
-   * have run, and none at all if a change to the connection's state was lost.
+   * have run, none whose reply has begun to fill its output, and none at all if a change to the
+   * connection's state was lost.
    *
    * @return the calls left for a retry
    */
@@ -72,7 +79,10 @@ final class OwedReplies {
     for (int i = 0; i < lost.size(); i++) {
       RedisCommand<?, ?, ?> command = lost.get(i);
       Call<?, ?, ?> call = Call.within(command);
-      if (i >= firstRetried && isAwaited(command) && (call == null || call.allowRetry())) {
+      if (i >= firstRetried
+          && !command.equals(begun)
+          && isAwaited(command)
+          && (call == null || call.allowRetry())) {
         stack.add(command);
       } else {
         if (call != null) {

@@ -137,7 +137,7 @@ final class SocketGuard extends ChannelDuplexHandler {
       if (trait == CommandTrait.DISCARD) {
         call.completeWithOk();
       } else {
-        call.fail("its transaction lost its connection or an earlier command", null);
+        call.fail("its transaction lost its connection or a command; DISCARD ends it", null);
       }
     } else if (trait == CommandTrait.WAIT && outbox != null && !outbox.lastWroteOn(this)) {
       call.fail("the socket that carried the last write is gone, and only it could tell", null);
@@ -197,6 +197,13 @@ final class SocketGuard extends ChannelDuplexHandler {
               }
             });
     return ping.serving();
+  }
+
+  /** Takes no more commands for now: those given up on keep their memory, but not their room. */
+  void holdUntilReply() {
+    if (isFit()) {
+      execute(watchdog::stallIfOwed);
+    }
   }
 
   /** Takes no more commands, and closes once the replies are in or have had their moment. */

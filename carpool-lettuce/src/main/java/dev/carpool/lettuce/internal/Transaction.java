@@ -14,6 +14,9 @@ final class Transaction {
   private final Queue<Call<?, ?, ?>> queued = new ConcurrentLinkedQueue<>();
   private volatile @Nullable SocketGuard socket;
   private volatile boolean broken;
+
+  // From MULTI's dispatch on. Lettuce forgets a MULTI that fails, of which its caller may not know.
+  private volatile boolean collecting;
   private volatile @Nullable CommandTrait failedOpener;
 
   static boolean isControl(CommandTrait trait) {
@@ -29,21 +32,29 @@ final class Transaction {
     if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
       Transaction current = open == null || open.isRestartedBy(trait) ? new Transaction() : open;
       call.join(current);
+      if (trait == CommandTrait.MULTI) {
+        current.collecting = true;
+      }
       return current;
     }
-    if (open != null && call.isInMulti()) {
-      call.join(open);
-      open.queued.add(call);
-    } else if (open != null && isControl(trait)) {
-      call.join(open);
-      return null;
+    if (open == null || !(open.collecting || isControl(trait))) {
+      return trait == CommandTrait.UNWATCH ? null : open;
     }
-    return trait == CommandTrait.UNWATCH && !call.isInMulti() ? null : open;
+    call.join(open);
+    if (call.isInMulti()) {
+      open.queued.add(call);
+    }
+    return isControl(trait) ? null : open;
   }
 
   /** A caller whose opening command failed has been told so, and may begin again. */
   private boolean isRestartedBy(CommandTrait opener) {
     return failedOpener == CommandTrait.MULTI || failedOpener == opener;
+  }
+
+  /** Learns that the caller has seen its MULTI fail, so its next commands are meant to be plain. */
+  void multiFailureSeen() {
+    collecting = false;
   }
 
   boolean isBroken() {

@@ -67,6 +67,12 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     }
   }
 
+  void stallIfOwed() {
+    if (!owed.isEmpty()) {
+      stalled = true;
+    }
+  }
+
   void closeWhenQuiet(String why) {
     if (owed.isEmpty()) {
       socket.abort(why);
@@ -94,6 +100,7 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     silentMillis = 0;
     idleMillis = 0;
     super.channelRead(active, bytes);
+    owed.afterRead();
     if (stalled) {
       stalled = false;
       probe = Probe.NONE;
@@ -161,7 +168,9 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     // The first tick may have come at once, so what is certain is the count before this one.
     long unexplained = silentMillis - owed.excusedMillis();
     silentMillis += TICK_MILLIS;
-    stalled = silentMillis >= STALLED_AFTER_MILLIS;
+    if (silentMillis >= STALLED_AFTER_MILLIS) {
+      stalled = true;
+    }
     if (unexplained >= STALLED_AFTER_MILLIS) {
       supervisor.suspectTopology();
     }

@@ -84,7 +84,9 @@ public record LettuceSettings(
       return CarpoolClient.primaryReplica(
           uri(first.getHostName(), first.getPort()), options, resources);
     }
-    return CarpoolClient.of(singleUri(), options, resources);
+    return client.getReadFrom().isPresent()
+        ? CarpoolClient.primaryReplica(singleUri(), options, resources)
+        : CarpoolClient.of(singleUri(), options, resources);
   }
 
   private RedisURI singleUri() {

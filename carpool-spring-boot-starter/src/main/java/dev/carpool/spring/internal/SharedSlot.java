@@ -5,11 +5,13 @@ import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.netty.util.concurrent.FastThreadLocalThread;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
@@ -32,6 +34,7 @@ public final class SharedSlot {
   private final Supplier<CompletionStage<StatefulConnection<?, ?>>> connect;
   private final AtomicReference<@Nullable CompletableFuture<StatefulConnection<?, ?>>> current =
       new AtomicReference<>();
+  private final AtomicBoolean renewing = new AtomicBoolean();
   private volatile long lastAttempt = System.nanoTime() - 2 * RETRY_GAP_NANOS;
 
   SharedSlot(Supplier<CompletionStage<StatefulConnection<?, ?>>> connect) {
@@ -47,6 +50,10 @@ public final class SharedSlot {
   public StatefulConnection<?, ?> validated() {
     CompletableFuture<StatefulConnection<?, ?>> attempt = attempt();
     StatefulConnection<?, ?> connection = await(attempt);
+    if (Thread.currentThread() instanceof FastThreadLocalThread) {
+      // An event loop must not wait, least of all for a reply that it would have to read itself.
+      return connection;
+    }
     try {
       if (connection instanceof StatefulRedisClusterConnection<?, ?> cluster) {
         cluster.sync().ping();
@@ -74,18 +81,37 @@ public final class SharedSlot {
     }
   }
 
-  /** Has the next caller open another connection, and closes this one after a grace. */
+  /**
+   * Opens another connection in the background, so that no caller, which may be an event loop, has
+   * to wait for it. It takes over only if it has found a primary.
+   */
   void renew() {
-    CompletableFuture<StatefulConnection<?, ?>> old = current.getAndSet(null);
-    if (old != null) {
-      var unused =
-          old.thenAccept(
-              connection ->
-                  connection
-                      .getResources()
-                      .timer()
-                      .newTimeout(due -> close(old), GRACE_SECONDS, TimeUnit.SECONDS));
+    CompletableFuture<StatefulConnection<?, ?>> old = current.get();
+    if (old == null || !old.isDone() || !renewing.compareAndSet(false, true)) {
+      return;
     }
+    CompletableFuture<StatefulConnection<?, ?>> fresh = open();
+    var unused =
+        fresh
+            .thenCompose(connection -> ((StatefulRedisConnection<?, ?>) connection).async().ping())
+            .whenComplete(
+                (pong, failure) -> {
+                  if (failure == null && current.compareAndSet(old, fresh)) {
+                    fresh
+                        .join()
+                        .getResources()
+                        .timer()
+                        .newTimeout(due -> close(old), GRACE_SECONDS, TimeUnit.SECONDS);
+                  } else {
+                    close(fresh);
+                  }
+                  renewing.set(false);
+                });
+  }
+
+  /** Connects through a future, so that what the connect throws reaches everyone who waits. */
+  private CompletableFuture<StatefulConnection<?, ?>> open() {
+    return CompletableFuture.completedFuture(connect).thenCompose(Supplier::get);
   }
 
   private CompletableFuture<StatefulConnection<?, ?>> attempt() {
@@ -101,10 +127,8 @@ public final class SharedSlot {
           LockSupport.parkNanos(lastAttempt + gap - System.nanoTime());
         }
         lastAttempt = System.nanoTime();
-        // Through a future, so that what the connect throws reaches everyone who waits.
         var unused =
-            CompletableFuture.completedFuture(connect)
-                .thenCompose(Supplier::get)
+            open()
                 .whenComplete(
                     (connection, failure) -> {
                       if (failure == null) {
