@@ -6,7 +6,7 @@ import java.net.BindException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.UnknownHostException;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -48,7 +48,9 @@ public final class ReservedPort implements AutoCloseable {
   private static ReservedPort reserve(int number) throws IOException {
     var address = loopback(number);
     var lock = new DatagramSocket(address);
-    try (var probe = new ServerSocket()) {
+    // The probe must not listen: a process forked meanwhile holds a copy of it for a moment.
+    try (var probe = new Socket()) {
+      probe.setReuseAddress(true);
       probe.bind(address);
       return new ReservedPort(lock);
     } catch (IOException e) {
