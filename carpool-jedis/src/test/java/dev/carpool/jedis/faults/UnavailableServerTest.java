@@ -108,14 +108,14 @@ class UnavailableServerTest {
                   .isInstanceOf(JedisDataException.class)
                   .hasMessageStartingWith("LOADING");
       eventually(refused);
-      long created = subject.stats().created();
+      long destroyed = subject.stats().destroyed();
       subject.engine().suspectAll();
       for (int i = 0; i < 10; i++) {
         eventually(refused);
       }
       server.command("CONFIG", "SET", "key-load-delay", "0");
       eventually(() -> assertThat(subject.get("key:1")).startsWith("value:1"));
-      assertThat(subject.stats().created()).isEqualTo(created);
+      assertThat(subject.stats().destroyed()).isEqualTo(destroyed);
     }
   }
 
