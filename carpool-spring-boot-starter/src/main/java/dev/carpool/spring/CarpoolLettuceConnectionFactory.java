@@ -83,12 +83,14 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
 
   @Override
   @Deprecated
+  @SuppressWarnings("InlineMeSuggester") // The deprecation is Spring's.
   public void setHostName(String host) {
     getStandaloneConfiguration().setHostName(host);
   }
 
   @Override
   @Deprecated
+  @SuppressWarnings("InlineMeSuggester") // The deprecation is Spring's.
   public void setPort(int port) {
     getStandaloneConfiguration().setPort(port);
   }
