@@ -112,7 +112,7 @@ public final class Leaks implements Watchdog.Watched {
   private void inspect(long now, long timeout) {
     if (inspecting.tryLock()) {
       try {
-        pins.forEach(pin -> inspect(pin, now));
+        pins.forEach(this::inspect);
         tickets.forEach(ticket -> inspect(ticket, now, timeout));
       } finally {
         inspecting.unlock();
@@ -120,12 +120,12 @@ public final class Leaks implements Watchdog.Watched {
     }
   }
 
-  private void inspect(Pin pin, long now) {
+  private void inspect(Pin pin) {
     if (pin.isRevoked()) {
       pin.abort();
     } else if (pin.isOrphaned() && pins.remove(pin)) {
       pin.abort();
-      long age = now - pin.since();
+      long age = Nanos.now() - pin.since();
       report(
           "was garbage-collected with a socket pinned, which is now closed",
           holder(pin.borrower(), age, age, pin.trace()));
