@@ -10,6 +10,7 @@ import static dev.carpool.jedis.Topologies.soon;
 import static dev.carpool.jedis.Topologies.threadsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertTimeout;
 
 import dev.carpool.Carpool;
 import dev.carpool.Sharing;
@@ -184,6 +185,54 @@ class ClusterCommandsTest {
       assertThat(client.exists("key:0")).as("sent before sync").isTrue();
       pipeline.sync();
       assertThat(IntStream.range(0, 40_000)).allMatch(i -> counts.get(i).get() == i / 10 + 1);
+    }
+  }
+
+  @Test
+  void aPipelineMayReuseItsKeyBuffer() {
+    try (RedisClusterClient client = cluster(cluster).client();
+        ClusterPipeline pipeline = client.pipelined()) {
+      byte[] key = new byte[1];
+      for (key[0] = 'a'; key[0] <= 'z'; key[0]++) {
+        pipeline.incr(key);
+      }
+      pipeline.sync();
+      assertThat(client.dbSize()).isEqualTo(26);
+    }
+  }
+
+  @Test
+  void waitInAPipelineCoversItsEarlierSyncs() {
+    RedisServer replica = cluster.replicasOf(cluster.ownerOf("a")).get(0);
+    try (RedisClusterClient client = cluster(cluster).client();
+        ClusterPipeline pipeline = client.pipelined()) {
+      replica.freeze();
+      pipeline.set("a", "1");
+      pipeline.sync();
+      JedisCarpool.engines(client).forEach(Carpool::retireAll);
+      pipeline.setnx("a", "changes nothing");
+      Response<Long> replicas = pipeline.waitReplicas("a", 1, 50);
+      pipeline.sync();
+      assertThat(replicas.get()).isZero();
+    } finally {
+      replica.thaw();
+    }
+  }
+
+  @Test
+  void aPipelineWaitsForASocketOnlyOnce() {
+    Duration maxWait = Duration.ofSeconds(2);
+    try (RedisClusterClient client =
+            cluster(cluster).config(patientPool().maxTotal(1).maxWait(maxWait).build()).client();
+        Connection holder = client.getConnectionFromSlot(cluster.slotOf("a"));
+        ClusterPipeline pipeline = client.pipelined()) {
+      new Jedis(holder).watch("a");
+      pipeline.incr("a");
+      Response<Long> starved = pipeline.incr("a");
+      Response<Long> elsewhere = pipeline.incr("b");
+      assertTimeout(maxWait.multipliedBy(2), pipeline::sync);
+      assertThatThrownBy(starved::get).hasCauseInstanceOf(CommandNotSentException.class);
+      assertThat(elsewhere.get()).isEqualTo(1);
     }
   }
 

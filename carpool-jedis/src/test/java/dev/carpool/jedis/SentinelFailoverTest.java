@@ -4,6 +4,7 @@ import static dev.carpool.jedis.Fixtures.address;
 import static dev.carpool.jedis.Topologies.addresses;
 import static dev.carpool.jedis.Topologies.awaitSubscription;
 import static dev.carpool.jedis.Topologies.named;
+import static dev.carpool.jedis.Topologies.patientPool;
 import static dev.carpool.jedis.Topologies.sentinel;
 import static dev.carpool.jedis.Topologies.socketsTo;
 import static dev.carpool.jedis.Topologies.soon;
@@ -144,6 +145,9 @@ class SentinelFailoverTest {
     RedisServer old = group.primary();
     try (JedisSentinelPool pool = sentinel(group).pool();
         JedisSentinelPool classic = sentinel(group).batching(false).pool();
+        JedisSentinelPool tiny = sentinel(group).config(patientPool().maxTotal(1).build()).pool();
+        Jedis holding = tiny.getResource();
+        Jedis waiting = tiny.getResource();
         Jedis plain = pool.getResource();
         Jedis ownSocket = classic.getResource();
         Jedis watching = pool.getResource();
@@ -164,7 +168,16 @@ class SentinelFailoverTest {
       Future<?> pop = Threads.PLATFORM.submit(() -> blocked.blpop(0, "list"));
       soon().until(() -> old.info("blocked_clients").equals("1"));
 
+      holding.watch("a");
+      Future<String> inLine = Threads.PLATFORM.submit(() -> waiting.watch("a"));
+      soon().until(() -> tiny.getNumWaiters() == 1);
+      long watchesOnOld = old.calls("watch");
+
       RedisServer promoted = group.failover();
+      soon().until(() -> tiny.getCurrentHostMaster().equals(address(promoted)));
+      holding.disconnect();
+      assertThat(inLine.get(30, TimeUnit.SECONDS)).isEqualTo("OK");
+      assertThat(old.calls("watch")).isEqualTo(watchesOnOld);
       soon().until(() -> socketsTo(old).isEmpty());
       plain.set("a", "new");
       ownSocket.set("b", "new");

@@ -256,7 +256,9 @@ class SentinelFaultsTest {
     RedisServer leader = group.sentinels().get(0);
     // The Sentinel's order to take over then has no effect.
     group.replicas().get(0).command("ACL", "SETUSER", "default", "-slaveof", "-replicaof");
-    RedisSentinelClient patient = open(sentinel(group).client());
+    // With one socket, which a held write must not keep from the reads.
+    RedisSentinelClient patient =
+        open(sentinel(group).batching(false).config(patientPool().maxTotal(1).build()).client());
     PoolConfig brief = PoolConfig.builder().maxWait(Duration.ofMillis(200)).build();
     RedisSentinelClient hasty = open(sentinel(group).config(brief).client());
     soon()
@@ -270,11 +272,12 @@ class SentinelFaultsTest {
     awaitHold(hasty);
     awaitHold(patient);
     Future<Long> held = Threads.PLATFORM.submit(() -> patient.incr("held"));
-    assertThat(patient.get("held")).isNull();
+    assertThat(hasty.get("held")).isNull();
     assertThatThrownBy(() -> hasty.incr("refused"))
         .isInstanceOf(CommandNotSentException.class)
         .hasMessageContaining("Sentinel is replacing the primary");
     assertThatThrownBy(begun::sync).isInstanceOf(OutcomeUnknownException.class);
+    assertThat(patient.get("held")).isNull();
     assertThat(held).isNotDone();
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "1");
     // Well before the hold would have run out by itself.

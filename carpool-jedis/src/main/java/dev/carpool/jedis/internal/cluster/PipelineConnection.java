@@ -26,7 +26,7 @@ final class PipelineConnection extends Connection {
   private final Topology topology;
   private final int maxRedirects;
   private final Semaphore helpers;
-  private List<Command> commands = new ArrayList<>();
+  private List<Shot> commands = new ArrayList<>();
   private long bytes;
   private List<@Nullable Object> replies = new ArrayList<>();
 
@@ -44,7 +44,7 @@ final class PipelineConnection extends Connection {
     if (bytes >= MOST_BYTES || commands.size() >= MOST_COMMANDS) {
       run();
     }
-    commands.add(command);
+    commands.add(new Shot(command, topology, maxRedirects));
     bytes += command.bytes();
   }
 
@@ -66,10 +66,10 @@ final class PipelineConnection extends Connection {
 
   private void run() {
     // Taken first: whatever is thrown, no command is sent a second time.
-    List<Command> taken = commands;
+    List<Shot> taken = commands;
     commands = new ArrayList<>();
     bytes = 0;
-    Volley volley = new Volley(topology, maxRedirects, helpers, taken);
+    Volley volley = new Volley(topology, helpers, taken);
     try {
       volley.run();
     } finally {

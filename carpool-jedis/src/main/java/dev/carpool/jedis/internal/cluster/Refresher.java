@@ -187,7 +187,7 @@ final class Refresher {
       if (member.node().engine().stats().active() == 0 || !isInCluster(member)) {
         topology.dismiss(member, unnamedSince);
       }
-    } catch (InterruptedException closing) {
+    } catch (InterruptedException | RejectedExecutionException closing) {
       Thread.currentThread().interrupt();
     } finally {
       leaving.remove(member);
@@ -198,7 +198,7 @@ final class Refresher {
     try {
       Survey.take(fleet, List.of(member.address()));
       return true;
-    } catch (JedisException | RejectedExecutionException goneOrClosing) {
+    } catch (JedisException goneOrClosing) {
       return false;
     }
   }

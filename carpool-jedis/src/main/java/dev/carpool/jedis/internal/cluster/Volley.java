@@ -2,7 +2,6 @@ package dev.carpool.jedis.internal.cluster;
 
 import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.time.Nanos;
-import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -21,7 +20,6 @@ import org.slf4j.LoggerFactory;
 import redis.clients.jedis.exceptions.JedisClusterException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
-import redis.clients.jedis.util.SafeEncoder;
 
 /**
  * Runs a pipeline's commands in rounds: each node gets its share, and what did not run goes into
@@ -34,16 +32,13 @@ final class Volley {
   private final Topology topology;
   private final Semaphore helpers;
   private final List<Shot> shots;
-  // The outcome of a command until an attempt at it has ended.
-  private final Object unfinished = new Object();
-  private long deadline = Nanos.NEVER;
+  private final long start = Nanos.now();
   private int pauses;
 
-  Volley(Topology topology, int maxRedirects, Semaphore helpers, List<Command> commands) {
+  Volley(Topology topology, Semaphore helpers, List<Shot> shots) {
     this.topology = topology;
     this.helpers = helpers;
-    this.shots =
-        commands.stream().map(one -> new Shot(one, topology, maxRedirects, unfinished)).toList();
+    this.shots = shots;
   }
 
   void run() {
@@ -54,7 +49,7 @@ final class Volley {
     } catch (JedisException noNode) {
       // Thrown out of sync(), this would leave Jedis's pipeline ignoring every later one.
       shots.stream()
-          .filter(shot -> unfinished.equals(shot.outcome))
+          .filter(shot -> Shot.UNFINISHED.equals(shot.outcome))
           .forEach(shot -> shot.outcome = noNode);
     }
   }
@@ -73,7 +68,7 @@ final class Volley {
         shot.sentTo = null;
       } else {
         shot.sentTo = target;
-        shot.outcome = unfinished;
+        shot.outcome = Shot.UNFINISHED;
         shares.computeIfAbsent(target, member -> new ArrayList<>()).add(shot);
       }
     }
@@ -86,7 +81,7 @@ final class Volley {
     List<Runnable> own = new ArrayList<>();
     shares.forEach(
         (member, share) -> {
-          Runnable task = () -> Shot.fire(member, share);
+          Runnable task = () -> Shot.fire(member, share, start);
           if (own.isEmpty() || !tryHelper(task, helped)) {
             own.add(task);
           }
@@ -122,22 +117,29 @@ final class Volley {
     List<Shot> again = new ArrayList<>();
     Set<ByteBuffer> overtaken = new HashSet<>();
     boolean waitRan = false;
-    boolean pause = false;
+    Set<Shot> pausing = new HashSet<>();
+    long deadline = Nanos.NEVER;
     for (int i = round.size() - 1; i >= 0; i--) {
       Shot shot = round.get(i);
       Course.Retry retry = retry(shot);
-      List<ByteBuffer> keys = keys(shot);
+      List<ByteBuffer> keys = shot.keys();
       if (retry == Course.Retry.NEVER) {
         overtaken.addAll(keys);
         // It has counted the replicas that have the earlier writes, and would miss a repeated one.
         waitRan |= shot.command.trait() == CommandTrait.WAIT;
       } else if (shot.sentTo == null || (!waitRan && Collections.disjoint(overtaken, keys))) {
         again.add(shot);
-        pause |= retry == Course.Retry.AFTER_PAUSE;
+        if (retry == Course.Retry.AFTER_PAUSE && shot.sentTo != null) {
+          pausing.add(shot);
+          deadline = Math.min(deadline, Nanos.plus(start, shot.sentTo.node().patience()));
+        }
       }
     }
     Collections.reverse(again);
-    return pause && !Course.pause(pauses++, deadline) ? List.of() : again;
+    if (!pausing.isEmpty() && !Course.pause(pauses++, deadline)) {
+      again.removeAll(pausing);
+    }
+    return again;
   }
 
   private Course.Retry retry(Shot shot) {
@@ -148,17 +150,8 @@ final class Volley {
     if (!(shot.outcome instanceof JedisException failure)) {
       return Course.Retry.NEVER;
     }
-    if (deadline == Nanos.NEVER) {
-      deadline = Nanos.plus(Nanos.now(), from.node().patience());
-    }
-    return shot.course.after(from, failure);
-  }
 
-  private static List<ByteBuffer> keys(Shot shot) {
-    return shot.command.arguments().getKeys().stream()
-        .map(key -> key instanceof byte[] raw ? raw : SafeEncoder.encode((String) key))
-        .map(ByteBuffer::wrap)
-        .toList();
+    return shot.course.after(from, failure);
   }
 
   /** A {@code Response} throws only a {@code JedisDataException}, so other failures are wrapped. */
@@ -168,7 +161,7 @@ final class Volley {
     JedisException cutShort = null;
     for (Shot shot : shots) {
       Object outcome = shot.outcome;
-      if (unfinished.equals(outcome)) {
+      if (Shot.UNFINISHED.equals(outcome)) {
         if (cutShort == null) {
           cutShort =
               new OutcomeUnknownException("The pipeline was cut short, outcome unknown", null);

@@ -76,6 +76,14 @@ public final class Handle extends Connection {
     }
   }
 
+  /** Returns a handle with its socket, for a part of a pipeline that began at the given instant. */
+  public static Handle forPipeline(Route route, long start) {
+    Handle handle = new Handle(route, null);
+    handle.router.onEarlierWrites();
+    handle.router.pin(route.node(), "A pipeline", start);
+    return handle;
+  }
+
   /** As in Jedis, but refused credentials are a failure, and not one more reply. */
   @Override
   public List<Object> getMany(int count) {

@@ -24,6 +24,11 @@ public interface Route {
     return node();
   }
 
+  /** Tells whether {@link #admit} would now make the command wait. */
+  default boolean delays(Command command) {
+    return false;
+  }
+
   /**
    * Tells whether a handle with state or unanswered commands on a node may go on there. It may
    * wait, or refuse.

@@ -167,6 +167,10 @@ final class Router {
 
   /** Returns the pin for a command that depends on no earlier one. */
   private Pin begin(Command command, long start) {
+    // Without batching the handle has a socket already, which readers can use meanwhile.
+    if (pin != null && route.delays(command)) {
+      unpin(true);
+    }
     Node node = route.admit(command, start);
     Pin pinned = pin;
     if (pinned == null || !pinned.node().equals(node)) {
@@ -211,6 +215,10 @@ final class Router {
       }
       return pin(route.node(), purpose, start);
     }
+    if (!route.continues(node, null, start)) {
+      pinned.abort();
+      return pin(route.node(), purpose, start);
+    }
     pin = pinned;
     if (closed) {
       unpin(true);
@@ -220,6 +228,11 @@ final class Router {
       ticket.setPin(pinned);
     }
     return pinned;
+  }
+
+  /** Says that the handle goes on from another one, whose writes a WAIT must cover. */
+  void onEarlierWrites() {
+    fence.onEarlierWrites();
   }
 
   /** A late reply to a subscriber's other threads may still come, so its socket is not reused. */

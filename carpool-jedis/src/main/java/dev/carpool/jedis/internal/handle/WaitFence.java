@@ -44,6 +44,10 @@ final class WaitFence {
     wroteElsewhere |= noteWrite(command, node);
   }
 
+  void onEarlierWrites() {
+    wroteElsewhere = true;
+  }
+
   void onUnpinned() {
     wroteElsewhere |= wroteOnPin;
     wroteOnPin = false;

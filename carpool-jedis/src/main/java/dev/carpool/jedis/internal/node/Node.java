@@ -205,7 +205,14 @@ public final class Node implements AutoCloseable {
 
   /** As {@link #close}, for a server that others replace: pinned sockets get that moment too. */
   public void retire() {
-    close(true);
+    closed = true;
+    try {
+      // Sends away those who wait for a socket now; it may block, which must not prolong the
+      // moment.
+      fleet.crew().execute(sockets::close);
+    } finally {
+      close(true);
+    }
   }
 
   private void close(boolean drainPins) {

@@ -20,7 +20,12 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
 
 /** Leads to the present primary, and makes writes wait while it is being replaced. */
 final class PrimaryRoute implements Route {
-  private record State(Node node, @Nullable Hold hold) {}
+  private record State(Node node, @Nullable Hold hold) {
+    /** What would pin a socket waits too, as it would be stranded on the old primary. */
+    boolean delays(Command command) {
+      return hold != null && command.trait() != CommandTrait.READ && !hold.isOver();
+    }
+  }
 
   private final Fleet fleet;
   private final DefaultJedisSocketFactory address;
@@ -67,10 +72,12 @@ final class PrimaryRoute implements Route {
   @Override
   public Node admit(Command command, long start) {
     State now = state;
-    // What would pin a socket waits too, as it would be stranded on the old primary.
-    return now.hold == null || command.trait() == CommandTrait.READ
-        ? now.node
-        : awaitPrimary(command, start);
+    return now.delays(command) ? awaitPrimary(command, start) : now.node;
+  }
+
+  @Override
+  public boolean delays(Command command) {
+    return state.delays(command);
   }
 
   @Override
@@ -105,8 +112,9 @@ final class PrimaryRoute implements Route {
     if (now.node.equals(node) && (now.hold == null || now.hold.isReplicating())) {
       return;
     }
-    boolean settled =
-        now.hold == null || !now.node.equals(node) || await(now.hold, deadline(start));
+    // The time that a command spent blocked is its own, and no part of maxWait.
+    long from = write.trait() == CommandTrait.BLOCKING ? Wire.FROM_FIRST_WAIT : start;
+    boolean settled = now.hold == null || !now.node.equals(node) || await(now.hold, deadline(from));
     if (!settled || !state.node.equals(node)) {
       throw new OutcomeUnknownException(
           "%s went to %s, outcome unknown: it ran as Sentinel replaced that primary, and may be lost"
