@@ -1,5 +1,6 @@
 package dev.carpool.internal;
 
+import dev.carpool.CloseReason;
 import dev.carpool.Lease;
 import dev.carpool.PoolException.Reason;
 import java.util.Objects;
@@ -30,9 +31,11 @@ final class AsyncBorrow<T> extends Waiter<T> {
         future.whenComplete(
             (lease, failure) -> {
               timer.cancel();
-              if (outcome == null) {
-                stock.locked(() -> stock.withdraw(this));
-              }
+              stock.locked(
+                  () -> {
+                    stock.asyncBorrows.remove(this);
+                    stock.withdraw(this);
+                  });
             });
     queue();
     return future;
@@ -48,11 +51,21 @@ final class AsyncBorrow<T> extends Waiter<T> {
     stock.scheduler.execute(this::finish);
   }
 
+  /** Ends a borrow that is being activated as the pool closes. Needs the stock's lock. */
+  void abort() {
+    if (outcome instanceof Served<T> served && served.entry().move(served.ticket(), Entry.GONE)) {
+      stock.destroyer.destroy(served.entry(), CloseReason.POOL_CLOSED);
+      stock.inBackground(
+          () -> future.completeExceptionally(lender.refusal(this, Reason.CLOSED, null)));
+    }
+  }
+
   private void queue() {
     stock.locked(
         () -> {
           outcome = null;
           if (!future.isDone()) {
+            stock.asyncBorrows.add(this);
             stock.enqueue(this);
           }
         });

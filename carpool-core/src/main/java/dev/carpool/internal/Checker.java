@@ -18,8 +18,14 @@ final class Checker<T> {
   /** However little time a borrower has left, a healthy object gets this long to prove it. */
   private static final long SHORTEST_BUDGET = MILLISECONDS.toNanos(250);
 
+  /** Waiters stop counting on a check after this long. */
+  private static final long SLOW = MILLISECONDS.toNanos(100);
+
   private final Stock<T> stock;
   private final Set<Check> running = new LinkedHashSet<>();
+
+  /** The running checks that waiters count on, instead of trying other objects or new ones. */
+  private final Set<Check> promising = new LinkedHashSet<>();
 
   /** After a failed check, waiters do not count on the others: all run at once, beside creation. */
   private boolean lastFailed;
@@ -34,7 +40,7 @@ final class Checker<T> {
 
   /** Returns how many waiters can expect an object from a running check. */
   int promising() {
-    return lastFailed ? 0 : running.size();
+    return lastFailed ? 0 : promising.size();
   }
 
   boolean isWanted() {
@@ -121,6 +127,8 @@ final class Checker<T> {
     }
     Check check = new Check(entry, validates);
     running.add(check);
+    promising.add(check);
+    check.slow = stock.scheduler.schedule(SLOW, check::stopCountingOn);
     // The margin lets a validation that keeps to its budget give its own answer.
     long timeout = budget + budget / 4;
     stock.afterUnlock(
@@ -138,6 +146,7 @@ final class Checker<T> {
 
   private final class Check {
     final Job job = new Job();
+    Scheduler.Timer slow = Scheduler.Timer.NONE;
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private final Entry<T> entry;
     private final boolean validates;
@@ -152,12 +161,23 @@ final class Checker<T> {
       stock.locked(
           () -> {
             if (running.remove(this)) {
+              promising.remove(this);
+              slow.cancel();
               if (fault == null) {
                 pass();
               } else {
                 fail(fault.reason());
               }
             }
+          });
+    }
+
+    /** Takes the lock. */
+    void stopCountingOn() {
+      stock.locked(
+          () -> {
+            promising.remove(this);
+            stock.dispatch();
           });
     }
 

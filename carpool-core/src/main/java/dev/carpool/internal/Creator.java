@@ -36,7 +36,7 @@ final class Creator<T> {
   private final BackOff backOff = new BackOff(jitter);
   private boolean probeScheduled;
   private long latestSuccess;
-  private long retiredUpTo;
+  private long generation;
 
   /** Also read without the lock. */
   volatile @Nullable Throwable lastFailure;
@@ -96,7 +96,11 @@ final class Creator<T> {
   }
 
   void retireRunning() {
-    retiredUpTo = stock.nextInSequence();
+    generation++;
+    // A creation that retires the others is of the new generation, or none could ever succeed.
+    attempts.stream()
+        .filter(attempt -> attempt.job.isRunningHere())
+        .forEach(attempt -> attempt.begunIn = generation);
   }
 
   void abortRunning() {
@@ -143,7 +147,7 @@ final class Creator<T> {
     long firstArrival = stock.waiters.first().arrival;
     int count = 0;
     for (Attempt attempt : attempts) {
-      if (attempt.number > retiredUpTo
+      if (!attempt.isRetired()
           && (attempt.number > firstArrival || now - attempt.startedAt < SLOW)) {
         count++;
       }
@@ -195,6 +199,7 @@ final class Creator<T> {
   private final class Attempt {
     final long number = stock.nextInSequence();
     final long startedAt = stock.scheduler.nanoTime();
+    long begunIn = generation;
     final boolean probe = backOff.isActive();
     final Job job = new Job();
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
@@ -205,6 +210,10 @@ final class Creator<T> {
 
     Attempt(boolean requested) {
       this.requested = requested;
+    }
+
+    boolean isRetired() {
+      return begunIn != generation;
     }
 
     void run() {
@@ -253,7 +262,7 @@ final class Creator<T> {
       latestSuccess = Math.max(latestSuccess, number);
       backOff.succeeded();
       lastFailure = null;
-      if (stock.closed || number < retiredUpTo) {
+      if (stock.closed || isRetired()) {
         stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
       }
       scheduleExpiry(entry);
@@ -267,9 +276,9 @@ final class Creator<T> {
         return;
       }
       stock.ledger.createFailures++;
-      // A later success or retirement makes this failure old news.
-      boolean current = number > latestSuccess && number > retiredUpTo;
-      if (current) {
+      // After a later success or a retirement, this failure is no reason to refuse anyone.
+      boolean current = number > latestSuccess && !isRetired();
+      if (number > latestSuccess) {
         noteFailure(failure);
       }
       boolean seen = (current || config.failFast()) && !requested && refuseWaiters(number, failure);

@@ -165,7 +165,13 @@ public final class Engine<T> implements Carpool<T> {
   @Override
   public void clear() {
     List<CompletableFuture<?>> destructions =
-        stock.computeLocked(() -> destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED));
+        stock.computeLocked(
+            () -> {
+              stock.entries.stream()
+                  .filter(entry -> entry.is(Entry.CHECKING))
+                  .forEach(entry -> stock.retire(entry, CloseReason.CLEARED));
+              return destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
+            });
     Futures.awaitQuietly(destructions, stock.config.lifecycleTimeout().toNanos());
   }
 
@@ -300,6 +306,7 @@ public final class Engine<T> implements Carpool<T> {
               stock.closed = true;
               List.copyOf(stock.waiters)
                   .forEach(waiter -> stock.refuse(waiter, Reason.CLOSED, null));
+              stock.asyncBorrows.forEach(AsyncBorrow::abort);
               stock.creator.abortRunning();
               stock.checker.abortRunning();
               stock.retireAll(CloseReason.POOL_CLOSED);

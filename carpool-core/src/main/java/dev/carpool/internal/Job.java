@@ -31,6 +31,10 @@ final class Job {
         });
   }
 
+  synchronized boolean isRunningHere() {
+    return runner == Thread.currentThread();
+  }
+
   synchronized void abort() {
     aborted = true;
     if (runner != null) {

@@ -5,7 +5,9 @@ import dev.carpool.CloseReason;
 import dev.carpool.Holder;
 import dev.carpool.PoolConfig;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,9 +16,10 @@ import org.slf4j.LoggerFactory;
 final class Leaks<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
 
-  private record Suspect<T>(Entry<T> entry, long ticket) {}
-
   private final Stock<T> stock;
+
+  /** At most one for an entry, so that a call that hangs costs one thread. Guarded by the lock. */
+  private final Map<Entry<T>, Inquiry> inquiries = new HashMap<>();
 
   Leaks(Stock<T> stock) {
     this.stock = stock;
@@ -33,30 +36,21 @@ final class Leaks<T> {
     return nearlyExhausted ? sweep(true) : List.of();
   }
 
-  /** Reports each leak once, and returns the destructions that it began. */
+  /** Has each leak reported once, and removed if asked; the futures complete when that is done. */
   List<CompletableFuture<?>> sweep(boolean remove) {
-    List<CompletableFuture<?>> removals = new ArrayList<>();
-    for (Suspect<T> suspect : stock.computeLocked(this::suspects)) {
-      Entry<T> entry = suspect.entry();
-      if (!stock.calls.wasUsedWithin(entry.object, stock.config.abandonedTimeout())) {
-        stock.locked(
-            () -> {
-              reportOnce(entry, suspect.ticket());
-              if (remove && isLeak(entry) && entry.move(suspect.ticket(), Entry.GONE)) {
-                stock.ledger.loanEnded(stock.clock.peek() - entry.stamp);
-                removals.add(stock.destroyer.destroyAndTell(entry, CloseReason.ABANDONED));
-              }
-            });
-      }
-    }
-    return removals;
-  }
-
-  private List<Suspect<T>> suspects() {
-    return stock.entries.stream()
-        .filter(this::isLeak)
-        .map(entry -> new Suspect<>(entry, entry.loanTicket()))
-        .toList();
+    return stock.computeLocked(
+        () -> {
+          List<CompletableFuture<?>> begun = new ArrayList<>();
+          for (Entry<T> entry : stock.entries.stream().filter(this::isLeak).toList()) {
+            Inquiry inquiry = inquiries.computeIfAbsent(entry, Inquiry::new);
+            inquiry.remove |= remove;
+            if (inquiry.overdue) {
+              inquiry.convict();
+            }
+            begun.add(inquiry.done);
+          }
+          return begun;
+        });
   }
 
   private boolean isLeak(Entry<T> entry) {
@@ -88,6 +82,61 @@ final class Leaks<T> {
       config.leakListener().accept(holder);
     } catch (Throwable e) {
       stock.calls.swallow(e);
+    }
+  }
+
+  /** Asks the life cycle, on a worker, whether a seeming leak is in use. No answer means no. */
+  private final class Inquiry {
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private final Entry<T> entry;
+
+    // Guarded by the lock.
+    boolean remove;
+    boolean overdue;
+
+    Inquiry(Entry<T> entry) {
+      this.entry = entry;
+      long timeout = stock.config.lifecycleTimeout().toNanos();
+      stock.afterUnlock(
+          () ->
+              new Job()
+                  .start(stock.scheduler, timeout, this::ask, () -> stock.locked(this::timeOut)));
+    }
+
+    private Runnable ask() {
+      boolean inUse = stock.calls.wasUsedWithin(entry.object, stock.config.abandonedTimeout());
+      return () ->
+          stock.locked(
+              () -> {
+                inquiries.remove(entry);
+                if (inUse) {
+                  done.complete(false);
+                } else {
+                  convict();
+                }
+              });
+    }
+
+    private void timeOut() {
+      overdue = true;
+      convict();
+    }
+
+    void convict() {
+      long ticket = entry.loanTicket();
+      if (isLeak(entry)) {
+        reportOnce(entry, ticket);
+        if (remove && entry.move(ticket, Entry.GONE)) {
+          stock.ledger.loanEnded(stock.clock.peek() - entry.stamp);
+          var unused =
+              stock
+                  .destroyer
+                  .destroyAndTell(entry, CloseReason.ABANDONED)
+                  .thenRun(() -> done.complete(true));
+          return;
+        }
+      }
+      done.complete(false);
     }
   }
 }

@@ -49,8 +49,9 @@ final class Ledger<T> {
     }
   }
 
-  void waited(long nanos) {
-    waits.add(nanos);
+  void waited(long nanos, long counted) {
+    waits.add(nanos - counted);
+    waits.longest = Math.max(waits.longest, nanos);
   }
 
   void loanEnded(long nanos) {

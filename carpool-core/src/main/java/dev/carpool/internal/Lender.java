@@ -80,11 +80,9 @@ final class Lender<T> {
   }
 
   /** Lends an entry within the time, or throws. */
-  Entry<T> lend(long waitNanos) {
-    if (stock.config.removeAbandonedOnBorrow()) {
-      Futures.awaitQuietly(
-          stock.leaks.removeForBorrower(), Math.min(Futures.MOMENT, waitNanos / 2));
-    }
+  Entry<T> lend(long maxWaitNanos) {
+    long waitNanos =
+        stock.config.removeAbandonedOnBorrow() ? removeLeaks(maxWaitNanos) : maxWaitNanos;
     Entry<T> entry = claim(false);
     if (entry == null) {
       return lendInTurn(waiter(stock.scheduler.nanoTime(), waitNanos));
@@ -96,6 +94,14 @@ final class Lender<T> {
     Waiter<T> waiter = waiter(claimedAt, waitNanos);
     requireAnotherTry(waiter);
     return lendInTurn(waiter);
+  }
+
+  /** Returns what is left of the wait. */
+  private long removeLeaks(long waitNanos) {
+    long began = stock.scheduler.nanoTime();
+    Futures.awaitQuietly(
+        stock.leaks.removeForBorrower(), Math.min(Futures.MOMENT, creationWait(waitNanos) / 2));
+    return waitNanos == 0 ? 0 : Math.max(1, waitNanos - (stock.scheduler.nanoTime() - began));
   }
 
   private Waiter<T> waiter(long since, long waitNanos) {
@@ -195,7 +201,11 @@ final class Lender<T> {
 
   RuntimeException refusal(Waiter<T> waiter, Reason reason, @Nullable Throwable cause) {
     if (reason == Reason.TIMEOUT || reason == Reason.EXHAUSTED) {
-      stock.locked(() -> stock.ledger.timeouts++);
+      stock.locked(
+          () -> {
+            stock.ledger.timeouts += waiter.timeoutCounted ? 0 : 1;
+            waiter.timeoutCounted = true;
+          });
     }
     return reason == Reason.TIMEOUT
         ? explainer.timeout(waiter.deadline - waiter.since)

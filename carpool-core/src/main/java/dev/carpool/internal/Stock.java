@@ -46,6 +46,10 @@ final class Stock<T> {
   final IdleList<T> idle = new IdleList<>();
   final NavigableSet<Waiter<T>> waiters =
       new TreeSet<>((a, b) -> Long.compare(a.arrival, b.arrival));
+
+  /** Those whose future is open, in line or not. */
+  final Set<AsyncBorrow<T>> asyncBorrows = new LinkedHashSet<>();
+
   final Ledger<T> ledger;
   final Creator<T> creator;
   final Checker<T> checker;
@@ -181,10 +185,12 @@ final class Stock<T> {
       }
       entry.trace = null;
       entry.stamp = now;
-      shelve(entry, config.lifo());
       hints.set(Thread.currentThread(), config.lifo() && !config.traceBorrows() ? entry : null);
-      if (!waiters.isEmpty() && !nudge(waiters.first(), brief)) {
-        dispatch();
+      if (waiters.isEmpty() || nudge(waiters.first(), brief)) {
+        shelve(entry, config.lifo());
+      } else {
+        // Never idle on the way, or the express lane could take it from the waiter.
+        offer(entry, /* proven= */ true, /* fresh= */ false);
       }
     } finally {
       unlock();
@@ -217,8 +223,8 @@ final class Stock<T> {
   }
 
   /**
-   * Puts a CHECKING entry into service. One that was just {@code proven}, by its creation or a
-   * validation, goes straight to the first waiter, however short validateAfterIdle is.
+   * Puts a CHECKING entry into service. One that was just {@code proven}, by its creation, a
+   * validation or a loan, goes straight to the first waiter, however short validateAfterIdle is.
    */
   void offer(Entry<T> entry, boolean proven, boolean fresh) {
     CloseReason unwanted = whyUnwanted(entry);
@@ -233,7 +239,7 @@ final class Stock<T> {
       shelve(entry, config.lifo());
       hints.clear(); // No thread's last return is the newest idle object any more.
     } else {
-      shelve(entry, true); // Only the head of the list is ever unlisted for a check.
+      shelve(entry, true); // It was at the head, or a waiter wants it checked.
     }
     dispatch();
   }
@@ -310,7 +316,9 @@ final class Stock<T> {
     waiters.remove(waiter);
     idle.remove(entry);
     entry.stamp = clock.now();
-    ledger.waited(scheduler.nanoTime() - waiter.since);
+    long waited = scheduler.nanoTime() - waiter.since;
+    ledger.waited(waited, waiter.waitCounted);
+    waiter.waitCounted = waited;
     settle(waiter, new Waiter.Served<>(entry, entry.ticket(), fresh));
   }
 

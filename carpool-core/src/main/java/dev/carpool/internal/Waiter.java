@@ -20,6 +20,13 @@ class Waiter<T> {
   /** How often it has been woken to compete for an object, and is still waiting. */
   int losses;
 
+  /**
+   * What the statistics have of it so far, since it can be served, and time out, more than once.
+   */
+  long waitCounted;
+
+  boolean timeoutCounted;
+
   /** Set under the lock when it is to wake and compete. */
   volatile boolean nudged;
 

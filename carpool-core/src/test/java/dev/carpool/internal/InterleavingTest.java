@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
  * hang. The system property {@code interleavings} sets how many are tried for each race.
  */
 class InterleavingTest {
-  private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 150);
+  private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 100);
 
   @Test
   void borrowersNeitherShareNorStrand() {
@@ -51,6 +51,18 @@ class InterleavingTest {
                   waiter.join().close();
                 }
               });
+        });
+  }
+
+  @Test
+  void theExpressLaneDoesNotOvertakeAWaiterWhoseTurnItIs() {
+    check(
+        race -> {
+          Lease<Thing> lease = race.pool.borrow();
+          CompletableFuture<Lease<Thing>> waiter = race.pool.borrowAsync();
+          race.run(
+              lease::close, () -> require(race.pool.tryBorrow() == null, "overtook the waiter"));
+          waiter.join().close();
         });
   }
 

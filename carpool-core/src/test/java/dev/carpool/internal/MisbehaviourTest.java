@@ -2,6 +2,7 @@ package dev.carpool.internal;
 
 import static dev.carpool.internal.Script.Act.HANG;
 import static dev.carpool.internal.Script.Act.THROW;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -125,5 +126,76 @@ class MisbehaviourTest extends EngineFixture {
                     }));
     script.on("passivate", THROW);
     assertThat(List.of(cycle(), cycle())).containsExactly(1, 2);
+  }
+
+  @Test
+  void nobodyWaitsOnASlowCheckBesideAFreePlace() {
+    open(c -> c);
+    fill(1);
+    script.on("validate", HANG);
+    pass(30_000);
+    var waiter = pool.borrowAsync(ofMillis(200));
+    pass(100);
+    assertThat(objectOf(waiter)).isEqualTo(2);
+  }
+
+  @Test
+  void aHungQuestionAboutUseCostsOneThreadAndStopsNoMaintenance() {
+    open(c -> c.abandonedTimeout(ofSeconds(1)));
+    borrow(1);
+    fill(1);
+    script.on("wasUsedWithin", HANG);
+    pass(91_000);
+    assertThat(script.hanging()).isEqualTo(1);
+    assertThat(pool.stats().leaks()).isEqualTo(1);
+    assertThat(script.destroyed).containsOnlyKeys(2);
+    change(c -> c.removeAbandonedOnMaintenance(true));
+    pass(30_000);
+    assertThat(script.destroyed).containsOnlyKeys(1, 2);
+  }
+
+  @Test
+  void aCreationThatRetiresTheOthersDoesNotLoop() {
+    open(c -> c);
+    script.onCreate = pool::retireAll;
+    script.on("create 1", Script.Act.THROW);
+    assertThat(failureOf(queue())).hasRootCauseMessage("create 1 failed");
+    var waiter = queue();
+    pass(20);
+    assertThat(objectOf(waiter)).isEqualTo(2);
+  }
+
+  @Test
+  void clearCoversAnObjectUnderExamination() {
+    open(c -> c);
+    fill(1);
+    script.on("validate", HANG);
+    pass(30_000);
+    pool.clear();
+    script.release();
+    time.settle();
+    assertThat(script.destroyed).containsOnlyKeys(1);
+  }
+
+  @Test
+  void closeEndsAnAsyncBorrowWhoseActivationHangs() {
+    open(c -> c);
+    script.on("activate", HANG);
+    var waiter = queue();
+    pool.close();
+    assertThat(failureOf(waiter).reason()).isEqualTo(Reason.CLOSED);
+    assertThat(script.destroyed).containsOnlyKeys(1);
+  }
+
+  @Test
+  void aWaiterThatIsServedTwiceIsCountedOnce() {
+    open(c -> c.maxTotal(1));
+    Lease<Integer> held = pool.borrow();
+    var waiter = queue();
+    pass(1000);
+    script.on("activate 1", Script.Act.THROW);
+    held.close();
+    assertThat(objectOf(waiter)).isEqualTo(2);
+    assertThat(pool.stats().waitTime()).isEqualTo(ofSeconds(1));
   }
 }

@@ -30,6 +30,7 @@ final class Script implements Lifecycle<Integer> {
   final Map<Integer, CloseReason> destroyed = new ConcurrentHashMap<>();
   final List<Duration> validationTimeouts = new CopyOnWriteArrayList<>();
   final Set<Thread> threads = ConcurrentHashMap.newKeySet();
+  volatile Runnable onCreate = () -> {};
   private final Map<String, Act> acts = new ConcurrentHashMap<>();
   private final AtomicInteger numbers = new AtomicInteger();
 
@@ -64,6 +65,7 @@ final class Script implements Lifecycle<Integer> {
   @Override
   public Integer create() throws IOException {
     int number = numbers.incrementAndGet();
+    onCreate.run();
     call("create", number);
     return number;
   }
@@ -82,6 +84,14 @@ final class Script implements Lifecycle<Integer> {
   @Override
   public void passivate(Integer object) throws IOException {
     call("passivate", object);
+  }
+
+  @Override
+  public boolean wasUsedWithin(Integer object, Duration period) {
+    if (acts.get("wasUsedWithin") == Act.HANG) {
+      hang();
+    }
+    return false;
   }
 
   @Override
