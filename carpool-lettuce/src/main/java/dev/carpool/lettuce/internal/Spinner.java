@@ -8,9 +8,10 @@ import java.util.concurrent.Future;
  * it stops when it keeps failing and is tried again now and then.
  */
 final class Spinner {
-  private static final int YIELDS = 48;
+  private static final int YIELDS = 160;
+  private static final long LONGEST_NANOS = 500_000;
   private static final int MOST_CREDIT = 256;
-  private static final int COST_OF_FAILURE = 4;
+  private static final int COST_OF_FAILURE = 2;
   private static final int WAITS_BETWEEN_TRIALS = 1024;
 
   // A hint that threads update without order: a lost update changes nothing but the timing.
@@ -21,11 +22,15 @@ final class Spinner {
       return;
     }
     if (credit < 0) {
-      credit = credit == -1 ? MOST_CREDIT / 8 : credit + 1;
+      credit = credit == -1 ? MOST_CREDIT / 16 : credit + 1;
       return;
     }
+    long start = System.nanoTime();
     for (int i = 0; i < YIELDS; i++) {
       yieldCore();
+      if (System.nanoTime() - start > LONGEST_NANOS) {
+        break;
+      }
       if (reply.isDone()) {
         if (credit < MOST_CREDIT) {
           credit++;
