@@ -103,7 +103,7 @@ class PoolTest extends Fixture {
 
     try (var next = pool.borrow()) {
       var redis = next.get().sync();
-      assertThat(redis.clientInfo()).contains(" name= ", " db=2 ", " multi=-1 ", " user=default ");
+      assertThat(redis.clientInfo()).contains(" name= ", " db=2 ", " flags=N ", " user=default ");
       redis.set("watched", "changed");
       redis.multi();
       redis.get("abandoned");
