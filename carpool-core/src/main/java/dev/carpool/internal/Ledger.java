@@ -7,11 +7,13 @@ import dev.carpool.Holder;
 import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * The pool's totals. Loans are counted in the entries' state words and summed here only when asked
@@ -25,8 +27,17 @@ final class Ledger<T> {
 
   private static final long CENSUS_LIFE = MILLISECONDS.toNanos(100);
 
+  private static final Map<CloseReason, Long> NO_CLOSES =
+      Arrays.stream(CloseReason.values())
+          .collect(
+              Collectors.toMap(
+                  reason -> reason,
+                  reason -> 0L,
+                  Long::sum,
+                  () -> new EnumMap<>(CloseReason.class)));
+
   private final Stock<T> stock;
-  private final Map<CloseReason, Long> closes = new EnumMap<>(CloseReason.class);
+  private final Map<CloseReason, Long> closes = new EnumMap<>(NO_CLOSES);
   private final Total waits = new Total();
   private final Total holds = new Total();
   private long loansOfDestroyed;
@@ -44,9 +55,6 @@ final class Ledger<T> {
   Ledger(Stock<T> stock) {
     this.stock = stock;
     censusAt = stock.scheduler.nanoTime() - CENSUS_LIFE;
-    for (CloseReason reason : CloseReason.values()) {
-      closes.put(reason, 0L);
-    }
   }
 
   void waited(long nanos, long counted) {

@@ -1,5 +1,7 @@
 package dev.carpool.internal;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.carpool.Lease;
 import dev.carpool.Lifecycle;
 import dev.carpool.PoolConfig;
@@ -19,6 +21,20 @@ import org.junit.jupiter.api.Test;
 class InterleavingTest {
   private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 100);
 
+  /** A long loop in the set-up is enough to keep Lincheck from finding any race. */
+  @Test
+  void theHarnessFindsAPlantedRace() {
+    assertThatThrownBy(
+            () ->
+                check(
+                    race -> {
+                      Runnable increment = () -> race.made.set(race.made.get() + 1);
+                      race.run(increment, increment);
+                      require(race.made.get() == 3, "lost an update");
+                    }))
+        .hasMessageContaining("lost an update");
+  }
+
   @Test
   void borrowersNeitherShareNorStrand() {
     check(race -> race.run(race::use, race::use));
@@ -29,12 +45,22 @@ class InterleavingTest {
     check(
         race -> {
           Lease<Thing> lease = race.pool.borrow();
+          race.run(lease::close, lease::invalidate);
+          race.use();
+        });
+  }
+
+  @Test
+  void aSecondCloseDoesNotEndTheNextLoan() {
+    check(
+        race -> {
+          Lease<Thing> lease = race.pool.borrow();
           race.run(
+              lease::close,
               () -> {
                 lease.close();
                 race.use();
-              },
-              lease::invalidate);
+              });
         });
   }
 
@@ -162,6 +188,7 @@ class InterleavingTest {
     }
 
     void run(Runnable first, Runnable second) {
+
       Thread[] threads = {racer(first), racer(second)};
       for (Thread thread : threads) {
         thread.start();
