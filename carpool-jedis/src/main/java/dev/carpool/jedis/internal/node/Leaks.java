@@ -6,9 +6,9 @@ import dev.carpool.PoolConfig;
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.time.Watchdog;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ public final class Leaks implements Watchdog.Watched {
   private final Carpool<?> engine;
   private final Traffic traffic;
   private final Crew crew;
-  private final Set<Ticket> tickets = ConcurrentHashMap.newKeySet();
+  private final Roster<Ticket> tickets = new Roster<>();
   private final Set<Pin> pins = ConcurrentHashMap.newKeySet();
   // A log or listener that blocks holds up one thread, and not one more with each sweep.
   private final ReentrantLock inspecting = new ReentrantLock();
@@ -42,8 +42,6 @@ public final class Leaks implements Watchdog.Watched {
 
   /** An open handle. Its times are those of the sweeps that saw it, so a borrow reads no clock. */
   public final class Ticket {
-    // The first identity hash of an object costs as much as the rest of a borrow.
-    private final int hash = ThreadLocalRandom.current().nextInt();
     private final Thread borrower = Thread.currentThread();
     private final @Nullable Throwable trace = trace();
     // Racy on purpose: a sweep that misses one write sees a later one, or reports one period early.
@@ -61,24 +59,14 @@ public final class Leaks implements Watchdog.Watched {
     }
 
     public void close() {
-      tickets.remove(this);
-    }
-
-    @Override
-    public int hashCode() {
-      return hash;
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return this == other;
+      tickets.remove(this, borrower);
     }
   }
 
   /** Watches a handle that the current thread has just borrowed. */
   public Ticket issue() {
     Ticket ticket = new Ticket();
-    tickets.add(ticket);
+    tickets.add(ticket, ticket.borrower);
     crew.watchdog().wakeBy(nextSweep);
     return ticket;
   }
@@ -98,22 +86,25 @@ public final class Leaks implements Watchdog.Watched {
 
   @Override
   public long sweep(long now) {
-    if (now >= nextSweep) {
-      long timeout = TimeUnit.NANOSECONDS.convert(engine.config().abandonedTimeout());
-      nextSweep = now + Math.max(SHORTEST_PERIOD, Math.min(LONGEST_PERIOD, timeout / 4));
-      if (!tickets.isEmpty() || !pins.isEmpty()) {
-        // Logging may block, which the watchdog must not.
-        crew.execute(() -> inspect(now, timeout));
-      }
+    if (now < nextSweep) {
+      return nextSweep;
     }
-    return tickets.isEmpty() && pins.isEmpty() ? Nanos.NEVER : nextSweep;
+    long timeout = TimeUnit.NANOSECONDS.convert(engine.config().abandonedTimeout());
+    nextSweep = now + Math.max(SHORTEST_PERIOD, Math.min(LONGEST_PERIOD, timeout / 4));
+    List<Ticket> open = tickets.members();
+    if (open.isEmpty() && pins.isEmpty()) {
+      return Nanos.NEVER;
+    }
+    // Logging may block, which the watchdog must not.
+    crew.execute(() -> inspect(open, now, timeout));
+    return nextSweep;
   }
 
-  private void inspect(long now, long timeout) {
+  private void inspect(List<Ticket> open, long now, long timeout) {
     if (inspecting.tryLock()) {
       try {
         pins.forEach(this::inspect);
-        tickets.forEach(ticket -> inspect(ticket, now, timeout));
+        open.forEach(ticket -> inspect(ticket, now, timeout));
       } finally {
         inspecting.unlock();
       }
@@ -141,11 +132,11 @@ public final class Leaks implements Watchdog.Watched {
     Pin pin = ticket.pin;
     if (pin != null && pin.isOrphaned()) {
       // Its pin is what gets reported.
-      tickets.remove(ticket);
+      tickets.remove(ticket, ticket.borrower);
     } else if (ticket.used || pin != null) {
       ticket.used = false;
       ticket.lastUsed = now;
-    } else if (now - ticket.lastUsed >= timeout && tickets.remove(ticket)) {
+    } else if (now - ticket.lastUsed >= timeout && tickets.remove(ticket, ticket.borrower)) {
       report(
           "is unused and not closed; it holds no socket",
           holder(ticket.borrower, now - ticket.firstSeen, now - ticket.lastUsed, ticket.trace));
