@@ -22,8 +22,8 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
   }
 
   /**
-   * Sets how many MOVED and ASK replies in a row a command follows. Default: 5. Other retries are
-   * bounded by {@code maxWait}, not by a count.
+   * Sets how many nodes in a row may redirect a command. Default: 5. Other retries are bounded by
+   * {@code maxWait}, not by a count.
    */
   public ClusterBuilder maxRedirects(int maxRedirects) {
     if (maxRedirects < 0) {

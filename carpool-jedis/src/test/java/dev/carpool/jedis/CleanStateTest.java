@@ -33,6 +33,8 @@ class CleanStateTest {
   }
 
   static Stream<Arguments> leftovers() {
+    // Valkey keeps this for the whole server, even after the connection that set it has closed.
+    String debugging = server.command("INFO", "server").contains("valkey_version") ? "NO" : "YES";
     return Stream.of(
             "select 5",
             "MULTI/SET abandoned 1",
@@ -49,7 +51,7 @@ class CleanStateTest {
             "SUBSCRIBE a b",
             "UNSUBSCRIBE a b",
             "MONITOR",
-            "SCRIPT DEBUG YES")
+            "SCRIPT DEBUG " + debugging)
         .flatMap(
             commands ->
                 Stream.of(

@@ -7,6 +7,7 @@ import static dev.carpool.jedis.Topologies.socketsTo;
 import static dev.carpool.jedis.Topologies.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.carpool.testing.RedisCluster;
 import dev.carpool.testing.RedisServer;
@@ -92,6 +93,21 @@ class ClusterReshardingTest {
       assertThat(counters.failures()).isEmpty();
       assertThat(cluster.nodes()).anyMatch(node -> hasAnswered(node, "ASK"));
       assertThat(cluster.nodes()).anyMatch(node -> hasAnswered(node, "MOVED"));
+    }
+  }
+
+  @Test
+  void nodesThatPointAtEachOtherAreRetriedUntilTheyAgree() throws Exception {
+    RedisServer source = cluster.ownerOf("loop");
+    RedisServer target = nextTo(source);
+    String slot = String.valueOf(cluster.slotOf("loop"));
+    try (RedisClusterClient client = cluster(cluster).client()) {
+      source.command("CLUSTER", "SETSLOT", slot, "MIGRATING", target.command("CLUSTER", "MYID"));
+      Future<Long> call = Threads.PLATFORM.submit(() -> client.incr("loop"));
+      await().until(() -> call.isDone() || target.calls("asking") > 5);
+      source.command("CLUSTER", "SETSLOT", slot, "STABLE");
+
+      assertThat(call.get()).isEqualTo(1);
     }
   }
 

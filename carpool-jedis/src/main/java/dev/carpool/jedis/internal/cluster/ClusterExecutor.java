@@ -88,7 +88,7 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
     int pauses = 0;
     while (true) {
       // A command that was blocked when its slot moved has not spent that time waiting its turn.
-      if (failure instanceof JedisRedirectionException && isBlocking(command)) {
+      if (pauses == 0 && failure instanceof JedisRedirectionException && isBlocking(command)) {
         start = Nanos.now();
       }
       Course.Retry retry = course.after(member, failure);

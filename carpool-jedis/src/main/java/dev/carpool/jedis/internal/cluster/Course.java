@@ -3,6 +3,8 @@ package dev.carpool.jedis.internal.cluster;
 import dev.carpool.PoolException;
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.time.Nanos;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,7 @@ final class Course {
   private final Topology topology;
   private final int slot;
   private final int maxRedirects;
+  private final Set<Member> redirectors = new HashSet<>();
   private @Nullable Member redirectedTo;
   private boolean asking;
   private int redirectsInARow;
@@ -57,12 +60,15 @@ final class Course {
     if (failure instanceof JedisRedirectionException redirect) {
       redirectedTo = topology.follow(from, redirect);
       redirectsInARow++;
-      return redirectsInARow > maxRedirects
+      // Nodes that point at each other will soon agree, so the deadline bounds that, not the count.
+      redirectors.add(from);
+      return redirectors.size() > maxRedirects
           ? Retry.NEVER
           : redirectsInARow > QUICK_REDIRECTS ? Retry.AFTER_PAUSE : Retry.NOW;
     }
     redirectedTo = null;
     redirectsInARow = 0;
+    redirectors.clear();
     if (failure instanceof JedisConnectionException || failure instanceof JedisClusterException) {
       topology.markStale();
     }
