@@ -121,7 +121,7 @@ public final class RedisCluster implements AutoCloseable {
 
   /** Opens the migration of a slot, to be taken step by step. */
   public SlotMigration beginMigration(int slot, RedisServer target) {
-    return new SlotMigration(slot, ownerOf(slot), target, password);
+    return new SlotMigration(fleet, slot, ownerOf(slot), target, password);
   }
 
   /** Moves a slot with its keys. {@link #awaitReady()} waits until every node has heard. */

@@ -12,13 +12,16 @@ import org.jspecify.annotations.Nullable;
 public final class SlotMigration {
   private static final int KEYS_AT_ONCE = 100;
 
+  private final Fleet fleet;
   private final String slot;
   private final RedisServer source;
   private final RedisServer target;
   private final String targetId;
   private final @Nullable String password;
 
-  SlotMigration(int slot, RedisServer source, RedisServer target, @Nullable String password) {
+  SlotMigration(
+      Fleet fleet, int slot, RedisServer source, RedisServer target, @Nullable String password) {
+    this.fleet = fleet;
     this.slot = String.valueOf(slot);
     this.source = source;
     this.target = target;
@@ -56,7 +59,30 @@ public final class SlotMigration {
     do {
       moved = moveKeys(KEYS_AT_ONCE);
     } while (!moved.isEmpty());
+    awaitEpoch(source, target);
     target.command("CLUSTER", "SETSLOT", slot, "NODE", targetId);
     source.command("CLUSTER", "SETSLOT", slot, "NODE", targetId);
+    awaitEpoch(target, source);
+  }
+
+  /**
+   * The new owner outbids only the epochs that it has heard of. Were the source's higher, its last
+   * claim would win the slot back, and each node would name the other for good.
+   */
+  private void awaitEpoch(RedisServer of, RedisServer knownTo) {
+    fleet.await(
+        () ->
+            Fleet.check(
+                epoch(knownTo, "cluster_current_epoch:") >= epoch(of, "cluster_my_epoch:"),
+                knownTo + " has not heard of the epoch of " + of));
+  }
+
+  private static long epoch(RedisServer node, String field) {
+    return node.command("CLUSTER", "INFO")
+        .lines()
+        .filter(line -> line.startsWith(field))
+        .mapToLong(line -> Long.parseLong(line.substring(field.length())))
+        .findFirst()
+        .orElseThrow();
   }
 }
