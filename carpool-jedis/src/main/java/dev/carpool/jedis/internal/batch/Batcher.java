@@ -150,7 +150,7 @@ public final class Batcher implements Watchdog.Watched {
       if (trip != null) {
         summonDriver(clock.getAsLong());
         trip.carry(batch);
-        letCallersReturn();
+        letCallersReturn(batch);
         tripsOut.decrementAndGet();
         batch.clear();
       }
@@ -162,7 +162,11 @@ public final class Batcher implements Watchdog.Watched {
    * nearly empty. On an idle core this returns at once, so unlike a flush timer it adds no delay.
    */
   @SuppressWarnings("ThreadPriorityCheck") // Yielding only fills batches; nothing relies on it.
-  private void letCallersReturn() {
+  private void letCallersReturn(List<Ride> answered) {
+    // Virtual threads' carriers do not yield back, so they would keep the core for a time slice.
+    if (answered.isEmpty() || answered.get(0).isFromVirtualThread()) {
+      return;
+    }
     long from = clock.getAsLong();
     if (yielding.isAllowed(from)) {
       Thread.yield();

@@ -19,10 +19,16 @@ public final class Pace {
   private static final long NEAR = 8 * TRIP_COST;
   private static final int YIELDS = 30;
 
+  private static final long POLL = 2 * TRIP_COST;
+  // More quick calls in a row than independent arrivals make by chance.
+  private static final int STREAK = 16;
+
   private static final int BATCH_BYTES = 256 * 1024;
 
   private volatile long roundTrip = NEAR;
   private volatile long replyBytes = 1;
+  private long lastLoneCall;
+  private int loneStreak;
 
   /** Records a round trip, timed up to its first reply. */
   public void observe(long nanos, int replies, long bytes) {
@@ -53,11 +59,15 @@ public final class Pace {
   }
 
   /**
-   * Returns how long a lone caller should watch its socket before it blocks. For a virtual thread,
-   * blocking wakes two other threads, which costs more CPU time than a near server's reply takes.
+   * Notes a call that has the pool to itself, and returns how long it should watch its socket
+   * before it blocks. That takes less CPU time than blocking if the server is near and either the
+   * thread is virtual, so that blocking wakes two others, or calls come back to back, so the server
+   * is awake.
    */
-  public long pollTime() {
-    return roundTrip < 2 * TRIP_COST && VirtualThreads.isCurrent() ? 2 * TRIP_COST : 0;
+  public long pollTime(long now) {
+    loneStreak = now - lastLoneCall < 2 * POLL ? Math.min(loneStreak + 1, STREAK) : 0;
+    lastLoneCall = now;
+    return roundTrip < POLL && (loneStreak == STREAK || VirtualThreads.isCurrent()) ? POLL : 0;
   }
 
   /** Returns the share of a batch that a command takes; a batch leaves once these reach 1. */

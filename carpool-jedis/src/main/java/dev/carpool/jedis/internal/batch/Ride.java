@@ -36,6 +36,7 @@ public final class Ride {
 
   private final Command command;
   private final long start;
+  private final boolean virtual = VirtualThreads.isCurrent();
   private volatile Stage stage = Stage.WAITING;
   private volatile @Nullable Thread sleeper;
   // Published by the write to stage.
@@ -55,6 +56,10 @@ public final class Ride {
   /** Returns when the call began. */
   public long start() {
     return start;
+  }
+
+  boolean isFromVirtualThread() {
+    return virtual;
   }
 
   public Stage stage() {

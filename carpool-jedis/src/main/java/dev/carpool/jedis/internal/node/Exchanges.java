@@ -28,12 +28,12 @@ final class Exchanges implements Transport {
 
   @Override
   public @Nullable Trip tryTake(boolean alone) {
-    return trip(sockets.tryShare(), alone ? pace.pollTime() : 0);
+    return trip(sockets.tryShare(), alone);
   }
 
   @Override
   public @Nullable Trip take() {
-    return trip(sockets.share(), 0);
+    return trip(sockets.share(), false);
   }
 
   @Override
@@ -46,15 +46,15 @@ final class Exchanges implements Transport {
     return sockets.patience();
   }
 
-  private @Nullable Trip trip(@Nullable Lease<Wire> lease, long pollTime) {
+  private @Nullable Trip trip(@Nullable Lease<Wire> lease, boolean alone) {
     if (lease == null) {
       return null;
     }
     Wire wire = lease.get();
-    return batch -> carry(lease, wire, batch, pollTime);
+    return batch -> carry(lease, wire, batch, alone);
   }
 
-  private void carry(Lease<Wire> lease, Wire wire, List<Ride> batch, long pollTime) {
+  private void carry(Lease<Wire> lease, Wire wire, List<Ride> batch, boolean alone) {
     if (batch.isEmpty()) {
       lease.close();
       return;
@@ -66,6 +66,7 @@ final class Exchanges implements Transport {
       long bytesBefore = wire.bytesRead();
       long departure = Nanos.now();
       send(wire, batch);
+      long pollTime = alone ? pace.pollTime(departure) : 0;
       if (pollTime > 0) {
         wire.pollUntil(departure + pollTime);
       }

@@ -34,6 +34,21 @@ class AdaptationTest {
   }
 
   @Test
+  void aLonePlatformThreadWatchesItsSocketOnlyDuringARunOfCallsToANearServer() {
+    Pace near = after(20_000, 10);
+    Pace far = after(ofMillis(1), 10);
+    long now = ofMillis(1000);
+    assertThat(near.pollTime(now)).isZero();
+    for (int call = 0; call < 100; call++) {
+      now += 40_000;
+      near.pollTime(now);
+      assertThat(far.pollTime(now)).isZero();
+    }
+    assertThat(near.pollTime(now + 40_000)).isPositive();
+    assertThat(near.pollTime(now + ofMillis(1))).isZero();
+  }
+
+  @Test
   void largeRepliesTravelAlone() {
     assertThat(after(20_000, 1 << 20).directCallers(2)).isGreaterThan(1000);
     assertThat(after(20_000, 64).directCallers(2)).isEqualTo(2);
