@@ -28,7 +28,8 @@ final class Exchanges implements Transport {
 
   @Override
   public @Nullable Trip tryTake(boolean alone) {
-    return trip(sockets.tryShare(), alone);
+    // A subscriber or a blocked consumer may need the core that watching would take.
+    return trip(sockets.tryShare(), alone && sockets.pinned() == 0);
   }
 
   @Override
