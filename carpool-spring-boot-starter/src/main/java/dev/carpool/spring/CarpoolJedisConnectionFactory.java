@@ -11,6 +11,7 @@ import dev.carpool.jedis.SentinelBuilder;
 import dev.carpool.jedis.StandaloneBuilder;
 import dev.carpool.spring.internal.JedisSettings;
 import dev.carpool.spring.internal.PoolSettings;
+import dev.carpool.spring.internal.QuickClosingConnection;
 import dev.carpool.spring.internal.Summary;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -20,10 +21,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
@@ -90,6 +93,16 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   @Override
   public boolean isUseUnifiedJedis() {
     return super.isUseUnifiedJedis() || isRedisClusterAware();
+  }
+
+  @Override
+  public RedisConnection getConnection() {
+    if (!isRunning() || isRedisClusterAware() || !isUseUnifiedJedis()) {
+      return super.getConnection();
+    }
+    JedisConnection connection = new QuickClosingConnection(getRequiredRedisClient());
+    connection.setConvertPipelineAndTxResults(getConvertPipelineAndTxResults());
+    return connection;
   }
 
   @Override

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.stream.StreamOffset;
 import org.springframework.data.redis.core.ReactiveStringRedisTemplate;
@@ -146,6 +148,26 @@ class FeaturesTest {
         .hasMessage("gave up");
 
     assertThat(redis.opsForValue().get("abandoned")).isNull();
+  }
+
+  @Test
+  void closingAConnectionEndsWhateverIsOpenOnIt() {
+    List<Consumer<RedisConnection>> openers =
+        List.of(
+            RedisConnection::ping,
+            RedisConnection::multi,
+            RedisConnection::openPipeline,
+            connection -> connection.watch(new byte[] {1}));
+    for (Consumer<RedisConnection> opener : openers) {
+      RedisConnection connection = redis.getRequiredConnectionFactory().getConnection();
+      opener.accept(connection);
+      connection.keyCommands().exists(new byte[] {1});
+      assertThat(connection.isClosed()).isFalse();
+      connection.close();
+
+      assertThat(connection.isClosed()).isTrue();
+      everyConnectionIsBack();
+    }
   }
 
   @Test
