@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -70,6 +69,9 @@ public final class Bench implements Callable<Integer> {
       description = "The most seconds that a contender warms up for a cell.")
   private double warmUpSeconds = 12;
 
+  @Option(names = "--heap", description = "Measure the live heap too, as the suite 'scale' does.")
+  private boolean heap;
+
   @Option(
       names = {"-J", "--jvm"},
       paramLabel = "FLAG",
@@ -79,7 +81,7 @@ public final class Bench implements Callable<Integer> {
 
   @Option(
       names = {"-o", "--out"},
-      description = "Where each suite's .json, .md and .svg go.")
+      description = "Where each suite's results, tables and chart go.")
   private Path out = Path.of("target", "bench");
 
   @Option(names = "--list", description = "List the suites and contenders.")
@@ -113,7 +115,7 @@ public final class Bench implements Callable<Integer> {
         }
         Results results = Results.read(Path.of(file));
         results.write(out);
-        System.out.println(results.markdown());
+        System.out.print(results.markdown());
       }
       return 0;
     }
@@ -124,7 +126,7 @@ public final class Bench implements Callable<Integer> {
         new Race(new Race.Settings(rounds, time(seconds), time(warmUpSeconds), jvmFlags))) {
       for (Suite suite : suites) {
         Results results = run(race, suite, conditions);
-        System.out.println(results.markdown());
+        System.out.print(results.markdown());
         failed |= results.anyFailed();
       }
     }
@@ -147,9 +149,10 @@ public final class Bench implements Callable<Integer> {
   private Results run(Race race, Suite suite, String conditions) throws IOException {
     List<Outcome> outcomes = new ArrayList<>();
     Results results = new Results(suite.name(), conditions, outcomes);
-    for (Cell cell : suite.cells()) {
+    for (Suite.Field field : suite.fields()) {
+      Cell cell = field.cell();
       List<String> entered =
-          (entries.isEmpty() ? suite.entries() : entries)
+          (entries.isEmpty() ? field.entries() : entries)
               .stream()
                   .map(String::strip)
                   .distinct()
@@ -162,7 +165,7 @@ public final class Bench implements Callable<Integer> {
         System.err.println("skipped, since virtual threads need JDK 21 or later");
       } else {
         long start = System.nanoTime();
-        outcomes.add(race.run(cell, entered));
+        outcomes.add(race.run(cell, entered, heap || suite.weighs()));
         System.err.println(Duration.ofNanos(System.nanoTime() - start).toSeconds() + " s");
         // After every cell, so that a run which is cut short keeps what it has.
         results.write(out);
@@ -189,9 +192,10 @@ public final class Bench implements Callable<Integer> {
   }
 
   private static void describe(Suite suite) {
-    String cells = suite.cells().stream().map(Cell::name).collect(Collectors.joining(" "));
-    System.out.printf(
-        "%-10s %s%n%10s by %s%n", suite.name(), cells, "", String.join(",", suite.entries()));
+    System.out.println(suite.name());
+    for (Suite.Field field : suite.fields()) {
+      System.out.printf("  %-24s %s%n", field.cell().name(), String.join(",", field.entries()));
+    }
   }
 
   private static Duration time(double seconds) {

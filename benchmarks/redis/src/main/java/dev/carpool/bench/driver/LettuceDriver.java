@@ -5,9 +5,9 @@ import io.lettuce.core.RedisFuture;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
@@ -64,13 +64,17 @@ record LettuceDriver(
 
   @Override
   public List<?> getPipelined(String[] keys) {
-    try (StatefulRedisConnection<String, String> connection = borrowStandalone()) {
-      RedisAsyncCommands<String, String> redis = connection.async();
+    try (StatefulConnection<String, String> connection = pool.get()) {
+      RedisClusterAsyncCommands<String, String> redis =
+          connection instanceof StatefulRedisConnection<String, String> standalone
+              ? standalone.async()
+              : ((StatefulRedisClusterConnection<String, String>) connection).async();
       connection.setAutoFlushCommands(false);
       List<RedisFuture<String>> replies = Arrays.stream(keys).map(redis::get).toList();
       connection.flushCommands();
       connection.setAutoFlushCommands(true);
-      // Replies come in order, so waiting for the last saves a wake-up for each of the others.
+      // A server's replies come in order, so waiting for the last saves a wake-up for each of the
+      // others.
       replies.get(keys.length - 1).toCompletableFuture().join();
       return replies.stream().map(reply -> reply.toCompletableFuture().join()).toList();
     }
@@ -78,7 +82,7 @@ record LettuceDriver(
 
   @Override
   public List<?> swap(String key, String value) {
-    try (StatefulRedisConnection<String, String> connection = borrowStandalone()) {
+    try (var connection = (StatefulRedisConnection<String, String>) pool.get()) {
       RedisCommands<String, String> redis = connection.sync();
       redis.watch(key);
       String old = redis.get(key);
@@ -135,10 +139,6 @@ record LettuceDriver(
     try (StatefulConnection<String, String> connection = pool.get()) {
       return command.apply(commands(connection));
     }
-  }
-
-  private StatefulRedisConnection<String, String> borrowStandalone() {
-    return (StatefulRedisConnection<String, String>) pool.get();
   }
 
   private static RedisClusterCommands<String, String> commands(

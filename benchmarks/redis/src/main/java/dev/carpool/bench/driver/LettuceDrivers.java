@@ -2,9 +2,11 @@ package dev.carpool.bench.driver;
 
 import dev.carpool.Carpool;
 import dev.carpool.bench.driver.Endpoint.Topology;
+import dev.carpool.lettuce.CarpoolClient;
 import dev.carpool.lettuce.LettuceCarpool;
 import dev.carpool.testing.SentinelGroup;
 import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulConnection;
@@ -57,19 +59,20 @@ public final class LettuceDrivers {
   private static <C extends StatefulConnection<String, String>> Driver carpool(
       LettuceCarpool<C> builder, Endpoint at, boolean share) {
     Carpool<C> pool = builder.pool();
-    // Carpool has no connection for subscribing, so its users keep Lettuce's own.
-    List<RedisClient> subscribers = new ArrayList<>();
+    List<CarpoolClient<?>> subscribers = new ArrayList<>();
     return new LettuceDriver(
         share ? builder.shared() : null,
         () -> pool.borrow().get(),
         () -> {
-          RedisClient client = RedisClient.create(uri(at));
+          // Any one node of a cluster delivers every message.
+          CarpoolClient<RedisClient> client =
+              CarpoolClient.of(uri(at), ClientOptions.create(), null);
           subscribers.add(client);
-          return client.connectPubSub();
+          return client.lettuce().connectPubSub();
         },
         () -> {
           pool.close();
-          subscribers.forEach(RedisClient::shutdown);
+          subscribers.forEach(CarpoolClient::close);
         });
   }
 

@@ -27,6 +27,11 @@ record Data(List<String> keys, List<String> values) {
             .toList());
   }
 
+  /** The same values, under keys that a cluster keeps in one slot. */
+  Data inOneSlot() {
+    return new Data(keys.stream().map(key -> key + "{0}").toList(), values);
+  }
+
   int pick(SplittableRandom random) {
     return random.nextInt(keys.size());
   }
@@ -34,8 +39,8 @@ record Data(List<String> keys, List<String> values) {
   /** The keys from {@code first} on, going round as often as it takes. */
   String[] keys(int first, int count) {
     String[] run = new String[count];
-    for (int i = 0; i < count; i++) {
-      run[i] = keys.get((first + i) % keys.size());
+    for (int i = 0, index = first; i < count; i++, index = next(index)) {
+      run[i] = keys.get(index);
     }
     return run;
   }
@@ -53,8 +58,13 @@ record Data(List<String> keys, List<String> values) {
     expect(count, replies.size());
     int index = first;
     for (Object reply : replies) {
-      expect(values.get(index++ % values.size()), reply);
+      expect(values.get(index), reply);
+      index = next(index);
     }
+  }
+
+  private int next(int index) {
+    return index + 1 == keys.size() ? 0 : index + 1;
   }
 
   static void expect(Object expected, @Nullable Object reply) {

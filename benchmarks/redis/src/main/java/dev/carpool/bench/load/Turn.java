@@ -1,5 +1,7 @@
 package dev.carpool.bench.load;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.carpool.testing.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,6 +12,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.concurrent.atomic.LongAdder;
@@ -19,7 +22,8 @@ import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One timed burst: the callers get going, then a window of their steady traffic is measured.
+ * One burst: the callers get going, then a window of their steady traffic is measured. A turn runs
+ * once, and throws if any caller failed.
  *
  * <p>Per operation a caller reads the clock once and writes only its own memory, so the loop adds
  * no contention of its own.
@@ -27,19 +31,23 @@ import org.jspecify.annotations.Nullable;
 public final class Turn {
 
   private static final Duration RAMP = Duration.ofMillis(60);
-  private static final Duration LONGEST_START = Duration.ofSeconds(1);
+  private static final Duration LONGEST_START = Duration.ofMillis(400);
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   /** A process's CPU time advances in ticks of 10 ms; a few of them make no figure. */
   private static final long LEAST_CPU_NANOS = 50_000_000;
 
   private static final long NOT_YET = Long.MAX_VALUE;
-  private static final int BUFFERED_LATENCIES = 256;
+  private static final int BUFFERED_LATENCIES = 64;
 
   private enum Phase {
     STARTING,
     RUNNING,
     OVER
+  }
+
+  private interface Window {
+    void pass() throws InterruptedException;
   }
 
   private final Operation operation;
@@ -67,11 +75,27 @@ public final class Turn {
   }
 
   /**
-   * Runs it, once. Throws if any caller failed. Costs are taken over the whole turn, while the
-   * callers stand still at either end, so that they cover whole operations.
+   * Times a window of that length. Costs are taken over the whole turn, while the callers stand
+   * still at either end, so that they cover whole operations.
    */
   public Map<Metric, Double> measure(Duration window, int commandsEach, List<Long> serverPids)
       throws InterruptedException {
+    return figures(run(() -> NANOSECONDS.sleep(window.toNanos()), serverPids), commandsEach);
+  }
+
+  /** Runs it for that long, and measures nothing. */
+  public void rehearse(Duration window) throws InterruptedException {
+    run(() -> NANOSECONDS.sleep(window.toNanos()), List.of());
+  }
+
+  /** Returns the most bytes that were seen live in the heap, given an operation's length. */
+  public long weigh(Duration operationTime) throws InterruptedException {
+    AtomicLong peak = new AtomicLong();
+    run(() -> peak.set(LiveHeap.peak(operationTime)), List.of());
+    return peak.get();
+  }
+
+  private Usage run(Window window, List<Long> serverPids) throws InterruptedException {
     List<Thread> threads = startCallers();
     try {
       Usage before = Usage.now(serverPids);
@@ -83,7 +107,7 @@ public final class Turn {
         Thread.sleep(RAMP.toMillis());
       }
       windowStart = now();
-      TimeUnit.NANOSECONDS.sleep(window.toNanos());
+      window.pass();
       windowEnd = now();
       if (!finished.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
         throw new IllegalStateException(finished.getCount() + " callers are stuck");
@@ -92,7 +116,7 @@ public final class Turn {
       if (cause != null) {
         throw new IllegalStateException(cause.toString(), cause);
       }
-      return figures(Usage.now(serverPids).since(before), commandsEach);
+      return Usage.now(serverPids).since(before);
     } finally {
       windowEnd = Math.min(windowEnd, now());
       enter(Phase.OVER, threads);

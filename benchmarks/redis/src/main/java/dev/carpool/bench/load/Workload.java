@@ -19,7 +19,7 @@ public enum Workload {
   MIXED(SMALL_VALUE),
   /** GET of values of that many bytes. */
   GET(SMALL_VALUE),
-  /** MGET of that many keys. */
+  /** MGET of that many keys, all of one slot. */
   MGET(100),
   /** HGETALL of that many fields. */
   HGETALL(1000),
@@ -93,10 +93,14 @@ public enum Workload {
       case MIXED -> (caller, random) -> mixed(driver, data, random);
       case GET, START -> read(data, driver::get);
       case MGET -> readMany(data, size, ((FullDriver) driver)::mget);
-      case HGETALL -> {
-        Map<String, String> fields = data.asMap();
-        yield (caller, random) -> expect(fields, ((FullDriver) driver).hgetAll(HASH));
-      }
+      case HGETALL ->
+          (caller, random) -> {
+            // Looking up every field would take a good part of the operation's time.
+            Map<?, ?> fields = ((FullDriver) driver).hgetAll(HASH);
+            int index = data.pick(random);
+            expect(size, fields.size());
+            expect(data.values().get(index), fields.get(data.keys().get(index)));
+          };
       case SCRIPT -> read(data, key -> ((FullDriver) driver).eval(READ_SCRIPT, key));
       case HELD -> readMany(data, size, ((FullDriver) driver)::getOnOneBorrow);
       case WATCH ->
@@ -125,7 +129,8 @@ public enum Workload {
   private Data data(int size, Callers callers) {
     return switch (this) {
       case MIXED, GET, SCRIPT, QUEUE, START -> Data.ofSize(size);
-      case MGET, HELD, PIPELINE -> Data.ofSize(SMALL_VALUE);
+      case MGET -> Data.ofSize(SMALL_VALUE).inOneSlot();
+      case HELD, PIPELINE -> Data.ofSize(SMALL_VALUE);
       case HGETALL -> Data.of(size, SMALL_VALUE);
       case WATCH, PUBSUB -> Data.of(callers.count(), size);
     };

@@ -60,7 +60,24 @@ public record Cell(
 
   /** Whether this is a closed loop of small GETs and SETs, for which the speed-ups are promised. */
   boolean smallCommands() {
-    return workload == Workload.MIXED && size == workload.defaultSize() && !openLoop();
+    return workload == Workload.MIXED && size <= workload.defaultSize() && !openLoop();
+  }
+
+  /** Whether this is the other cell with ten times the callers, or ten times the pipeline. */
+  public boolean isTenTimes(Cell other) {
+    Callers tenfold = new Callers(10 * other.callers.platform(), 10 * other.callers.virtual());
+    boolean moreCallers = callers.equals(tenfold) && size == other.size;
+    boolean longer =
+        workload == Workload.PIPELINE && callers.equals(other.callers) && size == 10 * other.size;
+    return (moreCallers || longer)
+        && workload == other.workload
+        && site == other.site
+        && loadPercent == other.loadPercent;
+  }
+
+  /** The Redis commands in one operation. */
+  public int commandsEach() {
+    return workload.commands(size);
   }
 
   private static int number(Matcher parts, String group) {

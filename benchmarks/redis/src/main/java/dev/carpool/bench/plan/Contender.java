@@ -77,6 +77,9 @@ public enum Contender {
   public boolean enters(Cell cell) {
     Workload workload = cell.workload();
     boolean cluster = cell.site() == Site.CLUSTER;
+    if (cluster && workload == Workload.WATCH) {
+      return false;
+    }
     return switch (this) {
       case JEDIS_POOL, CARPOOL_POOL -> !cluster;
       case JEDIS_POOL_WIDE -> !cluster && socketEach(cell.callers()) > STOCK_SOCKETS;

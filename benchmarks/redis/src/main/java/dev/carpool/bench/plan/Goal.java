@@ -1,11 +1,14 @@
 package dev.carpool.bench.plan;
 
 import static dev.carpool.bench.load.Metric.CLIENT_CPU;
+import static dev.carpool.bench.load.Metric.FIRST_COMMAND;
+import static dev.carpool.bench.load.Metric.HEAP;
 import static dev.carpool.bench.load.Metric.P50;
 import static dev.carpool.bench.load.Metric.P99;
 import static dev.carpool.bench.load.Metric.SERVER_CPU;
 import static dev.carpool.bench.load.Metric.THROUGHPUT;
 
+import dev.carpool.bench.load.Callers;
 import dev.carpool.bench.load.Metric;
 import dev.carpool.bench.load.Workload;
 import java.util.ArrayList;
@@ -15,9 +18,15 @@ import java.util.List;
  * A target: a contender's figure over a reference's must reach {@code factor} for throughput, and
  * stay within it for a cost.
  *
- * @param reference a contender's name, {@link #BEST_PEER} or {@link #ROUND_TRIP}
+ * @param reference a contender's name, or one of the constants here
  */
 public record Goal(Metric metric, double factor, String reference) {
+
+  /** The set-up that the contender replaces. */
+  public static final String STOCK = "stock";
+
+  /** The contender itself, with a tenth of the callers or of the pipeline. */
+  public static final String TENTH = "tenth";
 
   /** The peer with the highest throughput among those that ran. */
   public static final String BEST_PEER = "best peer";
@@ -33,43 +42,41 @@ public record Goal(Metric metric, double factor, String reference) {
 
   /** Every target that applies; none for a peer. */
   public static List<Goal> of(Contender contender, Cell cell) {
-    Contender stock = contender.replaces();
-    if (stock == null || cell.workload() == Workload.START) {
+    if (contender.replaces() == null) {
       return List.of();
     }
+    if (cell.workload() == Workload.START) {
+      return List.of(new Goal(FIRST_COMMAND, 1 / NO_SLOWER, STOCK));
+    }
     if (cell.openLoop()) {
-      return List.of(new Goal(P99, 1, stock.id()), new Goal(CLIENT_CPU, 1.2, stock.id()));
+      return List.of(new Goal(P99, 1, STOCK), new Goal(CLIENT_CPU, 1.2, STOCK));
     }
-    List<Goal> goals = new ArrayList<>(List.of(faster(NO_SLOWER, stock.id())));
+    List<Goal> goals = new ArrayList<>(List.of(faster(NO_SLOWER, STOCK)));
     if (cell.smallCommands()) {
-      goals.addAll(speedUps(contender, cell));
+      boolean jedis = contender == Contender.CARPOOL_POOL || contender == Contender.CARPOOL_CLIENT;
+      goals.addAll(jedis ? throughJedis(cell) : throughOthers(contender, cell));
     }
+    goals.add(faster(NO_SLOWER, TENTH));
+    goals.add(new Goal(HEAP, 10 / NO_SLOWER, TENTH));
     return goals;
   }
 
-  private static List<Goal> speedUps(Contender contender, Cell cell) {
-    if (contender == Contender.CARPOOL_POOL || contender == Contender.CARPOOL_CLIENT) {
-      return throughJedis(cell);
-    }
-    if (cell.site() != Site.LOCAL || cell.callers().count() < 64) {
+  private static List<Goal> throughOthers(Contender contender, Cell cell) {
+    List<Callers> promised = List.of(new Callers(64, 0), new Callers(0, 1000));
+    if (cell.site() != Site.LOCAL || !promised.contains(cell.callers())) {
       return List.of();
     }
     return switch (contender) {
-      case CARPOOL_LETTUCE -> List.of(faster(2, Contender.LETTUCE.id()));
+      case CARPOOL_LETTUCE -> List.of(faster(2, STOCK));
       case CARPOOL_TEMPLATE_JEDIS ->
-          List.of(
-              faster(3, Contender.TEMPLATE_JEDIS.id()), faster(3, Contender.TEMPLATE_LETTUCE.id()));
-      case CARPOOL_TEMPLATE_LETTUCE -> List.of(faster(1.8, Contender.TEMPLATE_LETTUCE.id()));
+          List.of(faster(3, STOCK), faster(3, Contender.TEMPLATE_LETTUCE.id()));
+      case CARPOOL_TEMPLATE_LETTUCE -> List.of(faster(1.8, STOCK));
       default -> List.of();
     };
   }
 
+  /** Where two factors stand on one ratio, the first is the requirement and the second the aim. */
   private static List<Goal> throughJedis(Cell cell) {
-    int callers = cell.callers().count();
-    boolean manyVirtual = cell.callers().virtual() >= 1000;
-    if (cell.site() == Site.TLS) {
-      return List.of();
-    }
     if (cell.site() == Site.FAR) {
       return cell.callers().platform() == 200
           ? List.of(
@@ -78,25 +85,26 @@ public record Goal(Metric metric, double factor, String reference) {
               new Goal(P50, 1.3, ROUND_TRIP))
           : List.of();
     }
+    int callers = cell.callers().count();
+    boolean manyVirtual = cell.callers().virtual() >= 1000;
+    boolean onePlainServer = cell.site() == Site.LOCAL || cell.site() == Site.SENTINEL;
+    List<Goal> goals = new ArrayList<>();
     if (callers <= 8) {
-      return List.of(faster(NO_SLOWER, BEST_PEER));
+      goals.add(faster(NO_SLOWER, BEST_PEER));
+    } else if (cell.site() == Site.CLUSTER && callers >= 200) {
+      goals.add(faster(manyVirtual ? 3 : 2, BEST_PEER));
+    } else if (onePlainServer && manyVirtual) {
+      goals.add(faster(5, BEST_PEER));
+    } else if (onePlainServer && callers >= 64) {
+      goals.add(new Goal(P99, 1, BEST_PEER));
+      goals.add(new Goal(SERVER_CPU, 0.25, Contender.JEDIS_POOL.id()));
+      goals.add(faster(3, BEST_PEER));
     }
-    if (cell.site() == Site.CLUSTER) {
-      return callers >= 200 ? List.of(faster(manyVirtual ? 3 : 2, BEST_PEER)) : List.of();
-    }
-    // Where two factors stand together, the first is the requirement and the second the aim.
-    if (manyVirtual) {
-      return List.of(faster(5, BEST_PEER), faster(8, BEST_PEER));
-    }
-    if (callers < 64) {
-      return callers >= 16 ? List.of(faster(1.5, BEST_PEER)) : List.of();
-    }
-    List<Goal> goals = new ArrayList<>(List.of(faster(3, BEST_PEER)));
     if (callers >= 128) {
-      goals.add(faster(4, BEST_PEER));
+      goals.add(faster(manyVirtual ? 8 : 4, BEST_PEER));
+    } else if (callers >= 16 && callers < 64) {
+      goals.add(faster(1.5, BEST_PEER));
     }
-    goals.add(new Goal(P99, 1, BEST_PEER));
-    goals.add(new Goal(SERVER_CPU, 0.25, Contender.JEDIS_POOL.id()));
     return goals;
   }
 

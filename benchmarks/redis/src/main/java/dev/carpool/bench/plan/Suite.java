@@ -5,52 +5,107 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Cells that are reported together, and who runs them.
+ * Cells that are reported together. Each is run by Carpool, by the stock that it replaces, and by
+ * any other peer that comes near being the fastest there.
  *
- * @param entries contenders, as {@link Contender#of} reads them
+ * @param weighs whether the live heap is measured too
  */
-public record Suite(String name, List<Cell> cells, List<String> entries) {
+public record Suite(String name, List<Field> fields, boolean weighs) {
 
-  private static final String STOCK_JEDIS = "jedis-pool jedis-client carpool-pool carpool-client";
-  private static final String JEDIS =
-      "jedis-pool jedis-pool-wide jedis-client lettuce carpool-pool carpool-client";
-  private static final String EVERY_PEER =
-      "jedis-pool jedis-pool-wide jedis-client lettuce lettuce-pool redisson glide"
-          + " carpool-pool carpool-client";
-  private static final String LETTUCE = "lettuce lettuce-pool carpool-lettuce carpool-lettuce-pool";
-  private static final String SPRING =
-      "template-jedis template-lettuce carpool-template-jedis carpool-template-lettuce";
-  private static final String OTHER_SHAPES = "watch/16 pipeline/4 200@far 64@cluster";
+  /**
+   * A cell, and who runs it.
+   *
+   * @param entries contenders, as {@link Contender#of} reads them
+   */
+  public record Field(Cell cell, List<String> entries) {}
+
+  private static final String CLIENTS = "jedis-client carpool-client";
+  private static final String JEDIS = "jedis-pool jedis-client carpool-pool carpool-client";
+  private static final String AND_WIDE = "jedis-pool-wide " + JEDIS;
+  private static final String AND_LETTUCE = "lettuce " + JEDIS;
+  private static final String AND_BOTH = "jedis-pool-wide lettuce " + JEDIS;
+  private static final String SHARED = "lettuce carpool-lettuce";
+  private static final String POOLED = "lettuce-pool carpool-lettuce-pool";
+  private static final String LETTUCE = SHARED + " " + POOLED;
+  private static final String ON_JEDIS = "template-jedis carpool-template-jedis";
+  private static final String ON_LETTUCE = "template-lettuce carpool-template-lettuce";
+  private static final String SPRING = ON_JEDIS + " " + ON_LETTUCE;
+  private static final String EVERY_WAY = String.join(" ", JEDIS, SHARED, SPRING);
+
+  private static final String VALUES = "mixed:16/64 mixed:4k/64 mixed:256k/16 mixed:16m/2";
+  private static final String SHAPES =
+      VALUES + " 37+501v mget/32 hgetall/32 script/64 held/4 pubsub/1 pubsub/64 queue/64";
+  private static final String PIPELINES = "pipeline:10/64 pipeline:1000/4";
 
   public static final List<Suite> ALL =
       List.of(
-          suite("main", "1 4 8 64 200 1000v", EVERY_PEER),
-          suite("callers", "3 13 16 32 129 7v 37+501v 10000v", JEDIS),
-          suite("values", "mixed:16/64 mixed:4k/64 mixed:256k/16 mixed:16m/2", JEDIS),
-          suite("commands", "mget/32 hgetall/32 script/64 held/4 held/64 watch/4 watch/64", JEDIS),
-          suite("messaging", "pubsub/1 pubsub/64 queue/64", JEDIS),
+          suite("main", by("redisson glide " + AND_BOTH, "1 4 8 64 200 1000v")),
           suite(
-              "pipelines",
-              "pipeline:10/1 pipeline:10/64 pipeline:1000/4 pipeline:100000/1 pipeline:1000000/1",
-              JEDIS),
-          suite("tls", "4@tls 64@tls 1000v@tls", JEDIS),
-          suite("far", "1@far 8@far 200@far", JEDIS),
-          suite("load", "64,10% 64,50% 64,90%", STOCK_JEDIS),
-          suite("start", "start/1", STOCK_JEDIS),
+              "callers",
+              by(JEDIS, "3"),
+              by(AND_WIDE, "13 16"),
+              by(AND_BOTH, "32 129"),
+              by(AND_LETTUCE, "7v 37+501v")),
+          suite(
+              "values",
+              by(AND_BOTH, "mixed:16/64 mixed:4k/64"),
+              by(AND_WIDE, "mixed:256k/16 mixed:16m/2")),
+          suite(
+              "commands",
+              by(AND_WIDE, "mget/32 hgetall/32 watch/4 watch/64 held/4"),
+              by(AND_BOTH, "held/64 script/64")),
+          suite("messaging", by(JEDIS, "pubsub/1"), by(AND_BOTH, "pubsub/64 queue/64")),
+          suite("pipelines", by(AND_WIDE, "pipeline:10/1 " + PIPELINES)),
+          suite("tls", by(AND_WIDE, "4@tls 64@tls"), by(AND_LETTUCE, "1000v@tls")),
+          suite("far", by(JEDIS, "1@far 8@far"), by(AND_LETTUCE, "200@far")),
+          suite("load", by(JEDIS, "64,10% 64,50% 64,90%")),
           suite(
               "ceiling",
-              "get/64 get/1000v pipeline:1000/1",
-              "redis-benchmark carpool-pool carpool-client"),
-          suite("sentinel", "4@sentinel 64@sentinel 200@sentinel 1000v@sentinel", JEDIS),
-          suite("cluster", "1@cluster 8@cluster 200@cluster 1000v@cluster", JEDIS),
-          suite("lettuce", "1 8 64 1000v " + OTHER_SHAPES, LETTUCE),
-          suite("spring", "1 8 64 1000v " + OTHER_SHAPES, SPRING),
-          suite("meters", "4 64 1000v", "carpool-pool carpool-metered"));
+              by(
+                  "redis-benchmark carpool-pool carpool-client",
+                  "get/64 get/1000v pipeline:1000/1")),
+          suite(
+              "sentinel",
+              by(JEDIS, "4@sentinel"),
+              by(AND_BOTH, "64@sentinel"),
+              by(AND_LETTUCE, "200@sentinel 1000v@sentinel"),
+              by(JEDIS, "watch/16@sentinel pipeline/4@sentinel queue/64@sentinel")),
+          suite(
+              "cluster",
+              by(CLIENTS, "1@cluster 8@cluster"),
+              by("lettuce " + CLIENTS, "200@cluster 1000v@cluster"),
+              by(CLIENTS, "mixed:256k/16@cluster mget/32@cluster script/64@cluster"),
+              by(CLIENTS, "pipeline/4@cluster queue/64@cluster")),
+          suite(
+              "lettuce",
+              by(LETTUCE, "1 8 64 1000v"),
+              // The set-ups with a shared connection take these to their pools as well.
+              by(POOLED, "watch/16 pipeline/4"),
+              by(LETTUCE, "200@far 64@cluster")),
+          suite(
+              "lettuce-shapes",
+              by(LETTUCE, SHAPES),
+              by(POOLED, PIPELINES),
+              by(SHARED, "64,50%"),
+              by(LETTUCE, "64@tls 64@sentinel")),
+          suite("spring", by(SPRING, "1 8 64 1000v watch/16 pipeline/4 200@far 64@cluster")),
+          suite(
+              "spring-shapes", by(SPRING, SHAPES + " " + PIPELINES + " 64,50% 64@tls 64@sentinel")),
+          suite("meters", by("carpool-pool carpool-metered", "4 64 1000v")),
+          suite(
+                  "scale",
+                  by(EVERY_WAY, "1000v 10000v"),
+                  by(ON_LETTUCE, "pipeline:10000/1"),
+                  by(EVERY_WAY, "pipeline:100000/1"),
+                  by(String.join(" ", JEDIS, SHARED, ON_JEDIS), "pipeline:1000000/1"))
+              .weighing(),
+          // Last, since it ends its contenders' JVMs, which would have to warm up again.
+          suite("start", by(JEDIS + " " + SHARED, "start/1")));
 
   /** The suites named, then one called "custom" with the cells that were named one by one. */
   public static List<Suite> select(List<String> names) {
     List<Suite> suites = new ArrayList<>();
-    List<Cell> cells = new ArrayList<>();
+    List<Field> custom = new ArrayList<>();
     for (String name : names) {
       List<Suite> named =
           ALL.stream()
@@ -58,17 +113,27 @@ public record Suite(String name, List<Cell> cells, List<String> entries) {
               .toList();
       suites.addAll(named);
       if (named.isEmpty()) {
-        cells.add(Cell.parse(name));
+        custom.add(new Field(Cell.parse(name), words(AND_BOTH)));
       }
     }
-    if (!cells.isEmpty()) {
-      suites.add(new Suite("custom", cells, words(JEDIS)));
+    if (!custom.isEmpty()) {
+      suites.add(new Suite("custom", custom, false));
     }
     return suites;
   }
 
-  private static Suite suite(String name, String cells, String entries) {
-    return new Suite(name, words(cells).stream().map(Cell::parse).toList(), words(entries));
+  private Suite weighing() {
+    return new Suite(name, fields, true);
+  }
+
+  private static Suite suite(String name, Field[]... groups) {
+    return new Suite(name, Arrays.stream(groups).flatMap(Arrays::stream).toList(), false);
+  }
+
+  private static Field[] by(String entries, String cells) {
+    return words(cells).stream()
+        .map(cell -> new Field(Cell.parse(cell), words(entries)))
+        .toArray(Field[]::new);
   }
 
   private static List<String> words(String text) {

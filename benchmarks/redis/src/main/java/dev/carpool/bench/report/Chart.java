@@ -3,7 +3,6 @@ package dev.carpool.bench.report;
 import dev.carpool.bench.load.Metric;
 import dev.carpool.bench.load.Workload;
 import dev.carpool.bench.plan.Cell;
-import dev.carpool.bench.plan.Contender;
 import dev.carpool.bench.plan.Goal;
 import java.util.List;
 import java.util.Locale;
@@ -39,7 +38,11 @@ final class Chart {
       if (i % PANELS_ACROSS == 0) {
         top = bottom;
       }
-      chart.panel(outcomes.get(i), MARGIN + i % PANELS_ACROSS * PANEL_WIDTH, top);
+      chart.panel(
+          outcomes.get(i).cell(),
+          results.rows(outcomes.get(i)),
+          MARGIN + i % PANELS_ACROSS * PANEL_WIDTH,
+          top);
       bottom = Math.max(bottom, top + (outcomes.get(i).turns().size() + 2) * ROW);
     }
     int width = 2 * MARGIN + PANELS_ACROSS * PANEL_WIDTH;
@@ -52,25 +55,21 @@ final class Chart {
         .formatted(width, bottom, chart.svg);
   }
 
-  private void panel(Outcome outcome, int left, int top) {
-    Cell cell = Cell.parse(outcome.cell());
+  private void panel(String name, List<Row> rows, int left, int top) {
+    Cell cell = Cell.parse(name);
     Metric metric = headline(cell);
     String unit = metric.heading() + (metric == Metric.THROUGHPUT ? "" : ", less is better");
     text(left, top + 10, "font-weight='bold'", title(cell) + " (" + unit + ")");
-    double longest =
-        outcome.turns().keySet().stream()
-            .mapToDouble(entry -> outcome.median(entry, metric))
-            .max()
-            .orElse(1);
+    double longest = rows.stream().mapToDouble(row -> row.median(metric)).max().orElse(1);
     int y = top;
-    for (String entry : outcome.turns().keySet()) {
+    for (Row row : rows) {
       y += ROW;
-      boolean carpool = Contender.of(entry).replaces() != null;
-      double value = outcome.median(entry, metric);
+      boolean carpool = row.isCarpool();
+      double value = row.median(metric);
       int length = Math.max(1, (int) Math.round(BAR_WIDTH * value / longest));
-      double ratio = outcome.ratio(entry, Metric.THROUGHPUT, Goal.BEST_PEER);
+      double ratio = row.ratio(Metric.THROUGHPUT, Goal.BEST_PEER);
       boolean compared = carpool && metric == Metric.THROUGHPUT && !Double.isNaN(ratio);
-      text(left + NAME_WIDTH - 6, y + 11, "text-anchor='end'", entry);
+      text(left + NAME_WIDTH - 6, y + 11, "text-anchor='end'", row.entry());
       svg.append(
           "<rect x='%s' y='%s' width='%s' height='14' fill='%s'/>\n"
               .formatted(left + NAME_WIDTH, y, length, carpool ? CARPOOL : OTHER));
@@ -78,7 +77,7 @@ final class Chart {
           left + NAME_WIDTH + length + 6,
           y + 11,
           carpool ? "fill='" + CARPOOL + "'" : MUTED,
-          Table.figure(value) + (compared ? String.format(Locale.ROOT, " (%.2f×)", ratio) : ""));
+          Column.figure(value) + (compared ? String.format(Locale.ROOT, " (%.2f×)", ratio) : ""));
     }
   }
 

@@ -2,7 +2,6 @@ package dev.carpool.bench.report;
 
 import dev.carpool.bench.load.Metric;
 import dev.carpool.bench.plan.Contender;
-import dev.carpool.bench.plan.Goal;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -11,7 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one cell yielded. A figure that was not measured is NaN, and so is a ratio with one.
+ * What one cell yielded. A figure that was not measured is NaN.
  *
  * @param roundTripMicros a lone PING's time, where the site has a delay
  * @param turns each contender's figures, round by round
@@ -50,16 +49,5 @@ public record Outcome(
     return turns.keySet().stream()
         .filter(entry -> Contender.of(entry).isPeer())
         .max(Comparator.comparingDouble(entry -> median(entry, Metric.THROUGHPUT)));
-  }
-
-  /** A ratio of medians. The reference is as in a {@link Goal}. */
-  double ratio(String entry, Metric metric, String reference) {
-    double base =
-        switch (reference) {
-          case Goal.BEST_PEER -> bestPeer().map(peer -> median(peer, metric)).orElse(Double.NaN);
-          case Goal.ROUND_TRIP -> roundTripMicros == null ? Double.NaN : roundTripMicros;
-          default -> median(reference, metric);
-        };
-    return median(entry, metric) / base;
   }
 }

@@ -75,6 +75,12 @@ final class Jvm implements Runner {
   }
 
   @Override
+  public Map<Metric, Double> weighAndLeave(Duration operation, double perSecond)
+      throws IOException {
+    return ask(Step.WEIGH, operation, perSecond);
+  }
+
+  @Override
   public void leave() throws IOException {
     ask(Step.LEAVE, Duration.ZERO, 0);
   }

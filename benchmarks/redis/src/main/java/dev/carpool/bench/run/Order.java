@@ -11,6 +11,7 @@ record Order(Step step, Task task, long millis, double perSecond) {
   enum Step {
     WARM_UP,
     TURN,
+    WEIGH,
     LEAVE
   }
 

@@ -38,13 +38,13 @@ public final class Race implements AutoCloseable {
   }
 
   /** Runs a cell. A contender that fails drops out of it, and the others go on. */
-  public Outcome run(Cell cell, List<String> entries) {
+  public Outcome run(Cell cell, List<String> entries, boolean weigh) {
     if (servers == null || servers.site() != cell.site()) {
       closeServers();
       servers = Servers.start(cell.site());
     }
     servers.seed(cell);
-    return new Heat(cell, entries, servers).run();
+    return new Heat(cell, entries, servers).run(weigh);
   }
 
   @Override
@@ -99,7 +99,7 @@ public final class Race implements AutoCloseable {
       entries.forEach(entry -> turns.put(entry, new ArrayList<>()));
     }
 
-    Outcome run() {
+    Outcome run(boolean weigh) {
       Double roundTrip = cell.site() == Site.FAR ? site.roundTripMicros() : null;
       if (cell.workload() == Workload.START) {
         rounds(this::coldTurn);
@@ -114,7 +114,7 @@ public final class Race implements AutoCloseable {
         }
         each(entries, entry -> enter(entry).warmUp(settings.warmUp(), perSecond));
         rounds(this::turn);
-        each(entries, entry -> runner(entry).leave());
+        each(entries, weigh ? this::weighAndLeave : entry -> runner(entry).leave());
       }
       turns.keySet().removeAll(failures.keySet());
       return new Outcome(cell.name(), roundTrip, turns, failures);
@@ -149,8 +149,7 @@ public final class Race implements AutoCloseable {
       for (int round = 0; round < settings.rounds(); round++) {
         capacity.add(stock.turn(settings.window(), 0));
       }
-      double operations =
-          Outcome.median(capacity, Metric.THROUGHPUT) / cell.workload().commands(cell.size());
+      double operations = Outcome.median(capacity, Metric.THROUGHPUT) / cell.commandsEach();
       perSecond = operations * cell.loadPercent() / 100;
     }
 
@@ -166,6 +165,16 @@ public final class Race implements AutoCloseable {
       Map<Metric, Double> figures = new EnumMap<>(runner(entry).turn(window, perSecond));
       figures.putIfAbsent(Metric.SOCKETS, (double) site.socketsNamed(clientName(entry)));
       Objects.requireNonNull(turns.get(entry)).add(figures);
+    }
+
+    /** It comes after every timed turn, and its one figure stands for all the rounds. */
+    private void weighAndLeave(String entry) throws IOException {
+      List<Map<Metric, Double>> rounds = Objects.requireNonNull(turns.get(entry));
+      double inFlight = (double) cell.callers().count() * cell.commandsEach();
+      double seconds = inFlight / Outcome.median(rounds, Metric.THROUGHPUT);
+      Duration operation = Duration.ofMillis(Math.round(1000 * seconds));
+      Map<Metric, Double> heap = runner(entry).weighAndLeave(operation, perSecond);
+      rounds.forEach(round -> round.putAll(heap));
     }
 
     private void coldTurn(String entry) throws IOException {

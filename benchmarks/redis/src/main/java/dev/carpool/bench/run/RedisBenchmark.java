@@ -56,6 +56,11 @@ final class RedisBenchmark implements Runner {
   }
 
   @Override
+  public Map<Metric, Double> weighAndLeave(Duration operation, double perSecond) {
+    return Map.of();
+  }
+
+  @Override
   public void leave() {}
 
   @Override

@@ -20,6 +20,9 @@ interface Runner extends AutoCloseable {
   /** Takes untimed turns until its code is compiled, or until the limit. */
   void warmUp(Duration limit, double perSecond) throws IOException;
 
+  /** Takes an untimed turn to measure its heap, given an operation's length; then leaves. */
+  Map<Metric, Double> weighAndLeave(Duration operation, double perSecond) throws IOException;
+
   /** Closes the cell's client. */
   void leave() throws IOException;
 

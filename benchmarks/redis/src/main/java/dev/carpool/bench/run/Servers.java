@@ -13,6 +13,7 @@ import dev.carpool.testing.SentinelGroup;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.UnifiedJedis;
 
@@ -84,8 +85,10 @@ record Servers(
     return new Endpoint(topology, ports, trustStore, clientName);
   }
 
+  /** The processes that serve the clients. The proxy runs in this one. */
   List<Long> pids() {
-    return primaries.stream().map(RedisServer::pid).toList();
+    Stream<Long> proxy = site == Site.FAR ? Stream.of(ProcessHandle.current().pid()) : Stream.of();
+    return Stream.concat(primaries.stream().map(RedisServer::pid), proxy).toList();
   }
 
   /** Replaces the servers' data by what the cell reads. */

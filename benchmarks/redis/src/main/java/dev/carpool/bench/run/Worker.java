@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.Gson;
 import dev.carpool.bench.driver.Driver;
+import dev.carpool.bench.load.Callers;
 import dev.carpool.bench.load.ColdStart;
+import dev.carpool.bench.load.LiveHeap;
 import dev.carpool.bench.load.Metric;
 import dev.carpool.bench.load.Operation;
 import dev.carpool.bench.load.Turn;
@@ -33,6 +35,9 @@ public final class Worker {
   /** Above the counts at which HotSpot calls its optimizing compiler. */
   private static final int FEWEST_WARM_COMMANDS = 20_000;
 
+  private static final int MOST_FILLERS = 128;
+  private static final Duration FILLING = Duration.ofMillis(100);
+
   private static final Duration QUIET_PROBE = Duration.ofMillis(30);
   private static final int MOST_QUIET_PROBES = 100;
 
@@ -58,14 +63,12 @@ public final class Worker {
 
   private Map<Metric, Double> follow(Order order) throws InterruptedException {
     Duration time = Duration.ofMillis(order.millis());
-    Map<Metric, Double> figures =
-        switch (order.step()) {
-          case WARM_UP -> warmUp(order.task(), time, order.perSecond());
-          case TURN -> turn(order.task(), time, order.perSecond());
-          case LEAVE -> leave();
-        };
-    awaitQuiet();
-    return figures;
+    return switch (order.step()) {
+      case WARM_UP -> warmUp(order.task(), time, order.perSecond());
+      case TURN -> turn(order.task(), time, order.perSecond());
+      case WEIGH -> weighAndLeave(order.task(), time, order.perSecond());
+      case LEAVE -> leave();
+    };
   }
 
   /**
@@ -75,11 +78,14 @@ public final class Worker {
   private Map<Metric, Double> warmUp(Task task, Duration limit, double perSecond)
       throws InterruptedException {
     long deadline = System.nanoTime() + limit.toNanos();
+    if (task.cell().callers().virtual() > 0) {
+      fillPool(task);
+    }
     boolean settled;
     do {
       long start = System.nanoTime();
       long compiledBefore = compilingMillis();
-      double throughput = turn(task, BURST, perSecond).getOrDefault(Metric.THROUGHPUT, 0.0);
+      double throughput = load(task, BURST, perSecond).getOrDefault(Metric.THROUGHPUT, 0.0);
       long burstMillis = Duration.ofNanos(System.nanoTime() - start).toMillis();
       warmCommands += throughput * burstMillis / 1000;
       awaitQuiet();
@@ -91,14 +97,36 @@ public final class Worker {
     return Map.of();
   }
 
+  /**
+   * While Commons Pool connects its last socket, the other borrowers spin. Virtual threads that do
+   * so keep the carriers from the one that connects, for good; so platform threads go first.
+   */
+  private void fillPool(Task task) throws InterruptedException {
+    Callers fillers = new Callers(Math.min(task.cell().callers().count(), MOST_FILLERS), 0);
+    new Turn(operation(task), fillers, 0).rehearse(FILLING);
+  }
+
   private Map<Metric, Double> turn(Task task, Duration window, double perSecond)
       throws InterruptedException {
-    Cell cell = task.cell();
-    if (cell.workload() == Workload.START) {
-      return ColdStart.measure(() -> operation(task), window);
-    }
-    return new Turn(operation(task), cell.callers(), perSecond)
-        .measure(window, cell.workload().commands(cell.size()), task.serverPids());
+    Map<Metric, Double> figures =
+        task.cell().workload() == Workload.START
+            ? ColdStart.measure(() -> operation(task), window)
+            : load(task, window, perSecond);
+    awaitQuiet();
+    return figures;
+  }
+
+  private Map<Metric, Double> load(Task task, Duration window, double perSecond)
+      throws InterruptedException {
+    return new Turn(operation(task), task.cell().callers(), perSecond)
+        .measure(window, task.cell().commandsEach(), task.serverPids());
+  }
+
+  private Map<Metric, Double> weighAndLeave(Task task, Duration operationTime, double perSecond)
+      throws InterruptedException {
+    long peak = new Turn(operation(task), task.cell().callers(), perSecond).weigh(operationTime);
+    leave();
+    return Map.of(Metric.HEAP, (peak - LiveHeap.now()) / 1e6);
   }
 
   private Operation operation(Task task) {
@@ -115,13 +143,14 @@ public final class Worker {
     return operation;
   }
 
-  private Map<Metric, Double> leave() {
+  private Map<Metric, Double> leave() throws InterruptedException {
     if (operation != null && driver != null) {
       operation.close();
       driver.close();
     }
     operation = null;
     driver = null;
+    awaitQuiet();
     return Map.of();
   }
 

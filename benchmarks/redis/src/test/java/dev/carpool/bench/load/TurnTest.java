@@ -3,6 +3,7 @@ package dev.carpool.bench.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,23 @@ class TurnTest {
 
     assertThat(figures.get(Metric.P99)).isGreaterThan(2 * WINDOW.toNanos() / 1e3);
     assertThat(figures.get(Metric.THROUGHPUT)).isLessThan(510);
+  }
+
+  @Test
+  void weighsWhatCallersHoldAndNotTheirGarbage() throws InterruptedException {
+    Operation holding =
+        (caller, random) -> {
+          byte[] held = new byte[16_000_000];
+          try {
+            Thread.sleep(20);
+          } finally {
+            Reference.reachabilityFence(held);
+          }
+        };
+
+    long peak = new Turn(holding, ONE, 0).weigh(Duration.ofMillis(400));
+
+    assertThat(peak - LiveHeap.now()).isBetween(12_000_000L, 28_000_000L);
   }
 
   @Test

@@ -17,7 +17,9 @@ class WorkloadTest {
   private static final String SPOIL_DATA =
       """
       for _, key in ipairs(redis.call('KEYS', 'key:*')) do redis.call('SET', key, 'other') end
-      redis.call('HSET', 'hash', 'key:0', 'other')
+      for _, field in ipairs(redis.call('HKEYS', 'hash')) do
+        redis.call('HSET', 'hash', field, 'other')
+      end
       """;
 
   @ParameterizedTest
