@@ -12,6 +12,10 @@ public final class Pace {
   // stays a small share of the time however many callers there are.
   private static final long MIN_GAP = 4 * TRIP_COST;
 
+  // A socket is busy for longer than the quickest round trip, since a batch's callers are woken
+  // before it is free. Departures that ignore this run out of sockets, and then come in bunches.
+  private static final long TURNAROUND = 24 * TRIP_COST;
+
   // Beyond a few callers a core, switching between them costs more than sharing does.
   private static final int CALLERS_FOR_CORES = 4 * Runtime.getRuntime().availableProcessors();
 
@@ -50,7 +54,7 @@ public final class Pace {
 
   /** Returns the time between departures, which spreads the sockets over a long round trip. */
   long gap(int width) {
-    return Math.max(MIN_GAP, roundTrip / width);
+    return Math.max(MIN_GAP, (roundTrip + TURNAROUND) / width);
   }
 
   /** Returns how often the current thread should yield before it sleeps. */

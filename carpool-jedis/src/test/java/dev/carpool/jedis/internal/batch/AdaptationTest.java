@@ -18,7 +18,7 @@ class AdaptationTest {
   @Test
   void aDistantServerGetsItsSocketsSpreadOutAndNoYielding() {
     Pace far = after(ofMillis(80), 10);
-    assertThat(far.gap(8)).isEqualTo(ofMillis(10));
+    assertThat(far.gap(8)).isBetween(ofMillis(10), ofMillis(11));
     assertThat(far.directCallers(1000)).isEqualTo(1000);
     assertThat(far.yields()).isZero();
   }
