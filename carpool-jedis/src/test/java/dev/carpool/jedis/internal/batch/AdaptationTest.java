@@ -57,6 +57,17 @@ class AdaptationTest {
   }
 
   @Test
+  void yieldingGoesOnThroughStallsThatManyDriversSeeAndThatTakeLessThanHalfOfTheTime() {
+    Yielding yielding = new Yielding();
+    for (long now = ofMillis(1000); now < ofMillis(2000); now += ofMillis(8)) {
+      for (int driver = 0; driver < 6; driver++) {
+        yielding.observe(now + driver, now + ofMillis(3) + driver, 16);
+      }
+      assertThat(yielding.isAllowed(now + ofMillis(3) + 6)).isTrue();
+    }
+  }
+
+  @Test
   void yieldingPausesWhileItKeepsLosingTimeSlicesButNotForOneLongPause() {
     Yielding yielding = new Yielding();
     yielding.observe(ofMillis(1000), ofMillis(1200), 16);
