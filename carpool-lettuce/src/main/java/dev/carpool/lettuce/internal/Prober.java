@@ -2,8 +2,11 @@ package dev.carpool.lettuce.internal;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.resource.ClientResources;
 import java.net.InetSocketAddress;
@@ -36,13 +39,27 @@ final class Prober {
         .connectAsync(StringCodec.ASCII, target)
         .thenCompose(
             connection ->
-                // A server in a long script completes the handshake, and answers BUSY to this.
-                connection
-                    .async()
-                    .ping()
-                    .handle((pong, error) -> error == null || Ping.showsService(error.getMessage()))
+                serves(connection.async())
                     .thenCompose(serving -> connection.closeAsync().thenApply(closed -> serving)))
         .exceptionally(unreachable -> false);
+  }
+
+  /**
+   * CLIENT PAUSE WRITE, as in a managed failover, lets PING through and holds a script like a
+   * write; any reply to that will do. A server in a long script answers BUSY to the PING.
+   */
+  private static CompletionStage<Boolean> serves(RedisAsyncCommands<String, String> server) {
+    return server
+        .eval("return 0", ScriptOutputType.INTEGER)
+        .handle((zero, error) -> error == null || error instanceof RedisCommandExecutionException)
+        .thenCompose(
+            answered ->
+                answered
+                    ? server
+                        .ping()
+                        .handle(
+                            (pong, error) -> error == null || Ping.showsService(error.getMessage()))
+                    : CompletableFuture.completedFuture(false));
   }
 
   CompletableFuture<Void> shutdown() {
