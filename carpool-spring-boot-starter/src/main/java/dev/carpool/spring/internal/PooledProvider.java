@@ -36,7 +36,9 @@ public final class PooledProvider
     this.direct = direct;
     this.client = client;
     this.config = config;
-    this.shared = new SharedSlot(this::connect);
+    this.shared =
+        new SharedSlot(
+            this::connect, client.lettuce().getOptions().getSocketOptions().getConnectTimeout());
   }
 
   private CompletionStage<StatefulConnection<?, ?>> connect() {

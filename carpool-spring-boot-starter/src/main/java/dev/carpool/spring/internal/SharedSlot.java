@@ -6,11 +6,13 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.data.redis.RedisConnectionFailureException;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Holds the connection that all threads share. Those who arrive while it is being opened wait for
@@ -32,13 +35,15 @@ public final class SharedSlot {
   private static final long GRACE_SECONDS = 10;
 
   private final Supplier<CompletionStage<StatefulConnection<?, ?>>> connect;
+  private final Duration connectTimeout;
   private final AtomicReference<@Nullable CompletableFuture<StatefulConnection<?, ?>>> current =
       new AtomicReference<>();
   private final AtomicBoolean renewing = new AtomicBoolean();
   private volatile long lastAttempt = System.nanoTime() - 2 * RETRY_GAP_NANOS;
 
-  SharedSlot(Supplier<CompletionStage<StatefulConnection<?, ?>>> connect) {
+  SharedSlot(Supplier<CompletionStage<StatefulConnection<?, ?>>> connect, Duration connectTimeout) {
     this.connect = connect;
+    this.connectTimeout = connectTimeout;
   }
 
   /** Returns the connection, opening it if there is none. */
@@ -50,7 +55,7 @@ public final class SharedSlot {
   public StatefulConnection<?, ?> validated() {
     CompletableFuture<StatefulConnection<?, ?>> attempt = attempt();
     StatefulConnection<?, ?> connection = await(attempt);
-    if (Thread.currentThread() instanceof FastThreadLocalThread) {
+    if (isEventLoop()) {
       // An event loop must not wait, least of all for a reply that it would have to read itself.
       return connection;
     }
@@ -142,15 +147,25 @@ public final class SharedSlot {
     }
   }
 
-  private static StatefulConnection<?, ?> await(CompletableFuture<StatefulConnection<?, ?>> open) {
+  private StatefulConnection<?, ?> await(CompletableFuture<StatefulConnection<?, ?>> open) {
     try {
-      return open.get();
+      // The connect keeps its own time, unless this is the very event loop that it needs.
+      return isEventLoop() && !connectTimeout.isZero()
+          ? open.get(connectTimeout.toMillis(), TimeUnit.MILLISECONDS)
+          : open.get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new RedisConnectionFailureException("Interrupted while connecting to Redis", e);
     } catch (ExecutionException e) {
       throw new RedisConnectionFailureException("Unable to connect to Redis", e.getCause());
+    } catch (TimeoutException e) {
+      throw new RedisConnectionFailureException("Unable to connect to Redis from an event loop", e);
     }
+  }
+
+  private static boolean isEventLoop() {
+    return Thread.currentThread() instanceof FastThreadLocalThread
+        || Schedulers.isInNonBlockingThread();
   }
 
   private static void close(CompletableFuture<StatefulConnection<?, ?>> attempt) {
