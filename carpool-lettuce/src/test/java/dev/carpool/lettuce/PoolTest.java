@@ -221,6 +221,32 @@ class PoolTest extends Fixture {
   }
 
   @Test
+  void anEventLoopDoesNotWaitForThePingOfAValidation() throws Exception {
+    PoolConfig strict =
+        PoolConfig.builder()
+            .maxTotal(1)
+            .maxWait(RECOVERY)
+            .testOnBorrow(true)
+            .testOnReturn(true)
+            .build();
+    var pool = closing(LettuceCarpool.of(server.url()).config(strict).pool());
+    var held = pool.borrow().get();
+    var loop = held.getResources().eventExecutorGroup().next();
+
+    server.freeze();
+    var returning = loop.submit(held::closeAsync).get(20, SECONDS);
+    assertThat(returning).isNotDone();
+    server.thaw();
+    returning.get(20, SECONDS);
+
+    server.freeze();
+    var borrowing = loop.submit(() -> pool.borrowAsync()).get(20, SECONDS);
+    assertThat(borrowing).isNotDone();
+    server.thaw();
+    borrowing.get(20, SECONDS).close();
+  }
+
+  @Test
   void aCancelledBorrowLosesNoConnection() {
     var pool = pool(server.url(), 1);
     var holder = pool.borrow();

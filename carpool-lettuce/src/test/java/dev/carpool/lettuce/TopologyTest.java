@@ -6,16 +6,23 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.carpool.PoolConfig;
+import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisCluster;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.SentinelGroup;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.KeyValue;
 import io.lettuce.core.ReadFrom;
 import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.masterreplica.MasterReplica;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class TopologyTest extends Fixture {
@@ -78,6 +85,50 @@ class TopologyTest extends Fixture {
   }
 
   @Test
+  void aSilentReplicaIsJudgedByItselfAndNotByItsPrimary() throws Exception {
+    RedisServer primary = closing(RedisServer.start("--repl-diskless-sync-delay", "0"));
+    RedisServer replica = closing(RedisServer.start());
+    replica.command("REPLICAOF", primary.host(), "" + primary.port());
+    primary.command("SET", "key", "value");
+    eventually("sync", () -> assertThat(replica.command("GET", "key")).isEqualTo("value"));
+    FaultProxy toReplica = closing(FaultProxy.start(replica));
+    List<RedisURI> nodes =
+        Stream.of(primary.url(), toReplica.url())
+            .map(url -> RedisURI.create(url + "?timeout=60s"))
+            .toList();
+    var client = closing(CarpoolClient.primaryReplica(nodes.get(0), ClientOptions.create(), null));
+    var connection = closing(MasterReplica.connect(client.lettuce(), StringCodec.UTF8, nodes));
+    connection.setReadFrom(ReadFrom.REPLICA);
+    connection.sync().get("key");
+    String reader = readerOf(replica);
+
+    replica.freeze();
+    var held = connection.async().get("key");
+    Thread.sleep(3500);
+    replica.thaw();
+
+    assertThat(held.get(20, TimeUnit.SECONDS)).isEqualTo("value");
+    connection.sync().get("key");
+    assertThat(readerOf(replica)).as("a frozen replica keeps its socket").isEqualTo(reader);
+
+    toReplica.blackHole();
+
+    assertThat(connection.async().get("key").get(20, TimeUnit.SECONDS)).isEqualTo("value");
+    assertThat(primary.calls("get")).isZero();
+  }
+
+  /** Returns the id of the newest client whose last command was GET. */
+  private static String readerOf(RedisServer server) {
+    return server
+        .command("CLIENT", "LIST")
+        .lines()
+        .filter(client -> client.contains(" cmd=get "))
+        .reduce((older, newer) -> newer)
+        .orElseThrow()
+        .split(" ", 2)[0];
+  }
+
+  @Test
   void aFrozenShardHoldsUpNoOtherAndIsLeftForItsReplica() {
     RedisCluster cluster =
         closing(RedisCluster.builder().arguments("--cluster-require-full-coverage", "no").start());
@@ -115,6 +166,7 @@ class TopologyTest extends Fixture {
   }
 
   @Test
+  @SuppressWarnings("deprecation") // reactive()
   void redirectsAreFollowedAndAPooledClusterConnectionComesBackClean() throws Exception {
     RedisCluster cluster =
         closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
@@ -130,6 +182,8 @@ class TopologyTest extends Fixture {
     migration.finish();
     assertThat(first.sync().incr("a")).as("after MOVED").isEqualTo(3);
     assertThat(first.sync().mget("a", "b")).extracting(KeyValue::hasValue).contains(true, false);
+    assertThat(first.sync().getConnection(target.host(), target.port()).get("a")).isEqualTo("3");
+    assertThat(first.reactive().get("a").block()).isEqualTo("3");
     assertThat(first.sync().keys("*")).containsExactly("a");
     first.setReadFrom(ReadFrom.ANY);
     first.close();

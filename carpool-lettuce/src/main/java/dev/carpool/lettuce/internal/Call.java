@@ -24,8 +24,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +56,8 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   private final boolean inMulti;
   private final long blockMillis;
   private final Deadline deadline;
-  private final @Nullable CallObserver observer;
+  // Set before the call is passed on.
+  private @Nullable CallObserver observer;
 
   private volatile @Nullable Transaction transaction;
   private volatile @Nullable SocketGuard socket;
@@ -69,15 +68,9 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   private final AtomicReference<@Nullable Outbox> outbox = new AtomicReference<>();
 
   /** Encodes on the caller's thread, where a bad argument harms nobody else, and so may throw. */
-  Call(
-      RedisCommand<K, V, T> command,
-      Supervisor supervisor,
-      Duration timeout,
-      boolean inMulti,
-      @Nullable CallObserver observer) {
+  Call(RedisCommand<K, V, T> command, Supervisor supervisor, Duration timeout, boolean inMulti) {
     super(command);
     this.supervisor = supervisor;
-    this.observer = observer;
     this.encoded = new EncodedCommand(command);
     this.bytes = encoded.bytes();
     this.trait = Commands.classify(encoded);
@@ -87,13 +80,15 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     this.deadline =
         new Deadline(
             this,
-            supervisor.resources(),
+            supervisor.timekeeper(),
             this.inMulti ? Math.max(nanos, Timeouts.CALLER_PACED_NANOS) : nanos);
   }
 
   /** Finds the call under the wrappers that Lettuce adds for tracing, MULTI and redirects. */
   static @Nullable Call<?, ?, ?> within(RedisCommand<?, ?, ?> command) {
-    return CommandWrapper.unwrap(command, Call.class);
+    return command instanceof Call<?, ?, ?> call
+        ? call
+        : CommandWrapper.unwrap(command, Call.class);
   }
 
   CommandTrait trait() {
@@ -123,6 +118,15 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   @Nullable CallObserver observer() {
     return observer;
+  }
+
+  /** Has the observer told of the call's end; false if that is past or is told to another. */
+  boolean reportTo(CallObserver first) {
+    boolean free = observer == null && !hasEnded();
+    if (free) {
+      observer = first;
+    }
+    return free;
   }
 
   @Nullable Transaction transaction() {
@@ -203,6 +207,14 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
   }
 
+  /** The user may complete the future, too. */
+  @Override
+  public boolean complete(T value) {
+    boolean first = super.complete(value);
+    deadline.wake();
+    return first;
+  }
+
   /** An output is read once only, since some parse as they are read, and use their buffers up. */
   @SuppressWarnings({
     "unchecked",
@@ -275,20 +287,11 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     return super.cancel(mayInterruptIfRunning);
   }
 
-  /** Waits as the synchronous API does: to the deadline itself, not to the timer's next tick. */
+  /** The synchronous API waits here too. */
   @Override
   public T get() throws InterruptedException, ExecutionException {
-    supervisor.spinner().await(this);
     try {
-      while (!hasEnded()) {
-        try {
-          return get(deadline.nanosLeft(), TimeUnit.NANOSECONDS);
-        } catch (TimeoutException due) {
-          if (deadline.nanosLeft() <= 0) {
-            expire();
-          }
-        }
-      }
+      supervisor.waiting().await(this);
       return super.get();
     } catch (ExecutionException e) {
       tellTransaction();

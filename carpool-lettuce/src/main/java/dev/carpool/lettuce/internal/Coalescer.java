@@ -2,6 +2,7 @@ package dev.carpool.lettuce.internal;
 
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
@@ -11,6 +12,9 @@ import java.util.List;
 /**
  * Puts the small calls of one flush into one buffer, where Lettuce's encoder would take a buffer
  * for each. Anything else passes to that encoder, in its turn.
+ *
+ * <p>Lettuce is told at once that such a call is written, so it owes its reply like any other if
+ * the write fails. The socket is closed then, which settles them all.
  */
 final class Coalescer extends ChannelOutboundHandlerAdapter {
   private static final int MOST_BYTES = 64 * 1024;
@@ -19,11 +23,17 @@ final class Coalescer extends ChannelOutboundHandlerAdapter {
   private final ChannelHandlerContext encoder;
 
   private final List<Call<?, ?, ?>> calls = new ArrayList<>();
-  private final List<ChannelPromise> promises = new ArrayList<>();
+  private final ChannelFutureListener abortOnFailure;
   private int bytes;
 
-  Coalescer(ChannelHandlerContext encoder) {
+  Coalescer(ChannelHandlerContext encoder, SocketGuard socket) {
     this.encoder = encoder;
+    this.abortOnFailure =
+        written -> {
+          if (!written.isSuccess()) {
+            socket.abort("a write failed: " + written.cause());
+          }
+        };
   }
 
   @Override
@@ -36,8 +46,8 @@ final class Coalescer extends ChannelOutboundHandlerAdapter {
       super.write(context, message, promise);
     } else {
       calls.add(call);
-      promises.add(promise);
       bytes += call.size();
+      promise.trySuccess();
     }
   }
 
@@ -51,23 +61,10 @@ final class Coalescer extends ChannelOutboundHandlerAdapter {
     if (calls.isEmpty()) {
       return;
     }
-    List<ChannelPromise> gathered = List.copyOf(promises);
     ByteBuf buffer = encoder.alloc().ioBuffer(bytes);
     calls.forEach(call -> call.encode(buffer));
     calls.clear();
-    promises.clear();
     bytes = 0;
-    encoder
-        .write(buffer)
-        .addListener(
-            written -> {
-              for (ChannelPromise promise : gathered) {
-                if (written.isSuccess()) {
-                  promise.trySuccess();
-                } else {
-                  promise.tryFailure(written.cause());
-                }
-              }
-            });
+    encoder.write(buffer).addListener(abortOnFailure);
   }
 }

@@ -104,8 +104,10 @@ public final class ConnectionPool<C extends StatefulConnection<?, ?>> implements
 
   @Override
   public void retire(C connection) {
-    if (connection instanceof Dispatcher<?, ?> handle && handle.observer() instanceof Loan loan) {
-      engine.retire(loan.pooled());
+    if (connection instanceof LentConnection<?, ?> lent) {
+      engine.retire(lent.loan().pooled());
+    } else if (connection instanceof LentClusterConnection<?, ?> lent) {
+      engine.retire(lent.loan().pooled());
     }
   }
 

@@ -1,22 +1,30 @@
 package dev.carpool.lettuce.internal;
 
-import io.lettuce.core.resource.ClientResources;
-import io.netty.util.Timeout;
-import io.netty.util.TimerTask;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** The clock of one call, on Lettuce's timer. Any thread may restart or stop it. */
-final class Deadline implements TimerTask {
-  private final Call<?, ?, ?> call;
-  private final ClientResources resources;
-  private final long budgetNanos;
-  private volatile long due;
-  private volatile @Nullable Timeout alarm;
+/** The clock of one call. Any thread may move or stop it. */
+final class Deadline {
+  // This close to the end, a caller keeps the time itself. It is several ticks of the timer.
+  private static final long NEAR_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-  Deadline(Call<?, ?, ?> call, ClientResources resources, long budgetNanos) {
+  private final Call<?, ?, ?> call;
+  private final Timekeeper timekeeper;
+  private final long budgetNanos;
+  private final AtomicReference<@Nullable Thread> dozer = new AtomicReference<>();
+  private volatile long due;
+  private volatile Timekeeper.@Nullable Page page;
+  // Written before the page, and read after it.
+  private int slot;
+  // The timer's alone.
+  private boolean expiring;
+
+  Deadline(Call<?, ?, ?> call, Timekeeper timekeeper, long budgetNanos) {
     this.call = call;
-    this.resources = resources;
+    this.timekeeper = timekeeper;
     this.budgetNanos = budgetNanos;
     this.due = System.nanoTime() + budgetNanos;
   }
@@ -29,36 +37,72 @@ final class Deadline implements TimerTask {
     return due - System.nanoTime();
   }
 
-  /** Gives the call its whole time again, counted from the end of a wait that is not its fault. */
-  void restartAfter(long waitNanos) {
-    due = System.nanoTime() + Math.min(waitNanos, Timeouts.NONE) + budgetNanos;
-    start();
+  /** Adds a wait that is not the call's fault. Only before it is queued. */
+  void extend(long waitNanos) {
+    long before = due;
+    due = before + Math.min(waitNanos, Timeouts.NONE);
   }
 
+  /** Gives the call its whole time again, counted from the given {@code nanoTime}. */
+  void restartAt(long start) {
+    due = start + budgetNanos;
+  }
+
+  /** Has the call expire when it is due, whether or not anyone waits for it. Called once. */
   void start() {
-    stop();
     if (budgetNanos != Timeouts.NONE && !call.hasEnded()) {
-      alarm = resources.timer().newTimeout(this, nanosLeft(), TimeUnit.NANOSECONDS);
-      if (call.hasEnded()) {
-        stop();
-      }
+      timekeeper.watch(this);
     }
   }
 
+  void enteredOn(Timekeeper.Page entered, int at) {
+    slot = at;
+    page = entered;
+    if (call.hasEnded()) {
+      entered.strike(at);
+    }
+  }
+
+  /** Takes the end of the call. */
   void stop() {
-    Timeout pending = alarm;
-    if (pending != null) {
-      pending.cancel();
+    Timekeeper.Page entered = page;
+    if (entered != null) {
+      entered.strike(slot);
+    }
+    wake();
+  }
+
+  /** Takes a tick of the timer. */
+  void check(long now, Executor expirer) {
+    long left = due - now;
+    if (left <= NEAR_NANOS) {
+      wake();
+    }
+    if (left <= 0 && !expiring) {
+      expiring = true;
+      expirer.execute(call::expire);
     }
   }
 
-  @Override
-  public void run(Timeout fired) {
-    if (nanosLeft() > 0) {
-      start();
-    } else {
-      // The user's callbacks must not hold up the timer.
-      resources.eventExecutorGroup().execute(call::expire);
+  /**
+   * Parks until the call is over, its deadline is near or the thread is interrupted. It sets no
+   * alarm of its own, which for a virtual thread is a task for another thread and a wake-up of it.
+   */
+  void doze() {
+    Thread caller = Thread.currentThread();
+    if (page != null && nanosLeft() > NEAR_NANOS && dozer.compareAndSet(null, caller)) {
+      while (dozer.get() == caller
+          && timekeeper.isTicking()
+          && !(call.hasEnded() || call.isDone() || caller.isInterrupted())) {
+        LockSupport.park(call);
+      }
+      dozer.compareAndSet(caller, null);
+    }
+  }
+
+  void wake() {
+    if (dozer.get() != null) {
+      LockSupport.unpark(dozer.getAndSet(null));
     }
   }
 }

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** A connection that makes each of its commands a {@link Call}. */
 interface Dispatcher<K, V> {
@@ -15,11 +14,6 @@ interface Dispatcher<K, V> {
   Duration getTimeout();
 
   boolean isMulti();
-
-  /** Returns who follows this connection's calls, if anyone does. */
-  default @Nullable CallObserver observer() {
-    return null;
-  }
 
   /** Passes on a command, which is the call or has it within. */
   <T> void send(RedisCommand<K, V, T> command, Call<?, ?, ?> call);
@@ -33,7 +27,7 @@ interface Dispatcher<K, V> {
     }
     Call<K, V, T> call;
     try {
-      call = new Call<>(command, supervisor(), getTimeout(), isMulti(), observer());
+      call = new Call<>(command, supervisor(), getTimeout(), isMulti());
     } catch (RuntimeException badArgument) {
       RedisException refusal = new RedisException("Cannot encode the command", badArgument);
       command.completeExceptionally(refusal);

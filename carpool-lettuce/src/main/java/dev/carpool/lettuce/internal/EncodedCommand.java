@@ -5,9 +5,7 @@ import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.Commands;
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,9 +15,6 @@ import org.jspecify.annotations.Nullable;
  * by encoding them.
  */
 final class EncodedCommand implements Arguments {
-  // Plain heap arrays, which need no release on the many paths by which a command can end.
-  private static final ByteBufAllocator HEAP = new UnpooledByteBufAllocator(false, true);
-  private static final int USUAL_SIZE = 128;
 
   private final RedisCommand<?, ?, ?> command;
   private @Nullable ByteBuf bytes;
@@ -32,7 +27,7 @@ final class EncodedCommand implements Arguments {
   /** Returns the wire form, which the caller must not move or change. Throws what a codec does. */
   ByteBuf bytes() {
     if (bytes == null) {
-      ByteBuf encoded = HEAP.heapBuffer(USUAL_SIZE);
+      ByteBuf encoded = CommandHeap.newCommand();
       command.encode(encoded);
       bytes = encoded;
     }

@@ -6,20 +6,25 @@ import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.RedisAdvancedClusterAsyncCommandsImpl;
+import io.lettuce.core.cluster.RedisAdvancedClusterReactiveCommandsImpl;
 import io.lettuce.core.cluster.StatefulRedisClusterConnectionImpl;
 import io.lettuce.core.cluster.api.NodeSelectionSupport;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.AsyncNodeSelection;
 import io.lettuce.core.cluster.api.push.RedisClusterPushListener;
+import io.lettuce.core.cluster.api.reactive.RedisAdvancedClusterReactiveCommands;
+import io.lettuce.core.cluster.api.sync.RedisAdvancedClusterCommands;
 import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.protocol.ConnectionIntent;
 import io.lettuce.core.protocol.RedisCommand;
 import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the borrower of a cluster connection holds. The connections to single nodes that it hands
@@ -29,6 +34,8 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
     implements Dispatcher<K, V> {
   private final GuardedClusterConnection<K, V> pooled;
   private final Loan loan;
+  private volatile @Nullable RedisAdvancedClusterCommands<K, V> syncApi;
+  private volatile @Nullable RedisAdvancedClusterReactiveCommands<K, V> reactiveApi;
 
   LentClusterConnection(GuardedClusterConnection<K, V> pooled, Loan loan) {
     super(
@@ -57,14 +64,25 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
     };
   }
 
+  /**
+   * Lettuce's handler for a cluster lists every method of the API when it is made, so it is made
+   * only for what the plain handler cannot do, which is to reach single nodes.
+   */
   @Override
   protected InvocationHandler syncInvocationHandler() {
-    InvocationHandler lettuce = super.syncInvocationHandler();
+    InvocationHandler plain =
+        Proxy.getInvocationHandler(syncHandler(async(), RedisAdvancedClusterCommands.class));
     return (proxy, method, arguments) -> {
-      if (NodeSelectionSupport.class.isAssignableFrom(method.getReturnType())) {
+      boolean selects = NodeSelectionSupport.class.isAssignableFrom(method.getReturnType());
+      if (selects) {
         spoil();
       }
-      return lettuce.invoke(proxy, method, arguments);
+      if (method.isDefault()) {
+        return InvocationHandler.invokeDefault(proxy, method, arguments);
+      }
+      boolean reachesNodes = selects || method.getName().equals("getConnection");
+      return (reachesNodes ? super.syncInvocationHandler() : plain)
+          .invoke(proxy, method, arguments);
     };
   }
 
@@ -80,13 +98,50 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
     return pooled;
   }
 
+  // Lettuce's constructor asks for every API, and most borrowers use one. A race makes two, which
+  // is harmless.
+
+  @Override
+  @SuppressWarnings("NullAway") // Only the getter below reads it.
+  protected RedisAdvancedClusterCommands<K, V> newRedisAdvancedClusterCommandsImpl() {
+    return null;
+  }
+
+  @Override
+  public RedisAdvancedClusterCommands<K, V> sync() {
+    RedisAdvancedClusterCommands<K, V> api = syncApi;
+    if (api == null) {
+      api = super.newRedisAdvancedClusterCommandsImpl();
+      syncApi = api;
+    }
+    return api;
+  }
+
+  @Override
+  @Deprecated
+  @SuppressWarnings({"NullAway", "InlineMeSuggester"}) // Only the getter below reads it.
+  protected RedisAdvancedClusterReactiveCommandsImpl<K, V>
+      newRedisAdvancedClusterReactiveCommandsImpl() {
+    return null;
+  }
+
+  @Override
+  @Deprecated
+  public RedisAdvancedClusterReactiveCommands<K, V> reactive() {
+    RedisAdvancedClusterReactiveCommands<K, V> api = reactiveApi;
+    if (api == null) {
+      api = super.newRedisAdvancedClusterReactiveCommandsImpl();
+      reactiveApi = api;
+    }
+    return api;
+  }
+
   @Override
   public Supervisor supervisor() {
     return loan.supervisor();
   }
 
-  @Override
-  public CallObserver observer() {
+  Loan loan() {
     return loan;
   }
 

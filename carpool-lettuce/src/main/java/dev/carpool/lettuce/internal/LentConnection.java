@@ -2,15 +2,19 @@ package dev.carpool.lettuce.internal;
 
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisReactiveCommandsImpl;
 import io.lettuce.core.StatefulRedisConnectionImpl;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.push.PushListener;
+import io.lettuce.core.api.reactive.RedisReactiveCommands;
+import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.protocol.ConnectionFacade;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a borrower holds: a connection with synchronous, asynchronous and reactive APIs of its own,
@@ -20,6 +24,8 @@ final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
     implements Dispatcher<K, V> {
   private final StatefulRedisConnection<K, V> pooled;
   private final Loan loan;
+  private volatile @Nullable RedisCommands<K, V> syncApi;
+  private volatile @Nullable RedisReactiveCommands<K, V> reactiveApi;
 
   LentConnection(StatefulRedisConnection<K, V> pooled, Loan loan) {
     super(
@@ -33,13 +39,49 @@ final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
     setOptions(loan.supervisor().options());
   }
 
+  // Lettuce's constructor asks for every API, and most borrowers use one. A race makes two, which
+  // is harmless.
+
+  @Override
+  @SuppressWarnings("NullAway") // Only the getter below reads it.
+  protected RedisCommands<K, V> newRedisSyncCommandsImpl() {
+    return null;
+  }
+
+  @Override
+  public RedisCommands<K, V> sync() {
+    RedisCommands<K, V> api = syncApi;
+    if (api == null) {
+      api = super.newRedisSyncCommandsImpl();
+      syncApi = api;
+    }
+    return api;
+  }
+
+  @Override
+  @Deprecated
+  @SuppressWarnings({"NullAway", "InlineMeSuggester"}) // Only the getter below reads it.
+  protected RedisReactiveCommandsImpl<K, V> newRedisReactiveCommandsImpl() {
+    return null;
+  }
+
+  @Override
+  @Deprecated
+  public RedisReactiveCommands<K, V> reactive() {
+    RedisReactiveCommands<K, V> api = reactiveApi;
+    if (api == null) {
+      api = super.newRedisReactiveCommandsImpl();
+      reactiveApi = api;
+    }
+    return api;
+  }
+
   @Override
   public Supervisor supervisor() {
     return loan.supervisor();
   }
 
-  @Override
-  public CallObserver observer() {
+  Loan loan() {
     return loan;
   }
 

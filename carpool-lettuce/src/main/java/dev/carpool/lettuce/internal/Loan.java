@@ -13,18 +13,18 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.RedisCommand;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * One borrower's use of a pooled connection. The connection goes back only when every command of
  * the loan has been answered and what they changed is undone; otherwise it is destroyed. Ending a
  * loan never waits for that.
  *
- * <p>The monitor guards the fields. It is never held while a command is sent or the pool is called.
+ * <p>The monitor guards the plain fields. It is never held while a command is sent or the pool is
+ * called, and the reply to a plain command does not take it.
  */
 final class Loan implements CallObserver {
   private final Lease<Pooled> lease;
@@ -34,12 +34,15 @@ final class Loan implements CallObserver {
   private final CompletableFuture<Void> returned = new CompletableFuture<>();
 
   private final ConnectionState state;
-  private final Set<Call<?, ?, ?>> pending = new HashSet<>();
+  private final AtomicInteger pending = new AtomicInteger();
   private final Map<Object, Runnable> restorers = new HashMap<>();
   private boolean autoFlush = true;
   private boolean unflushed;
+  private int blocking;
+  private boolean pendingGivenUp;
   private boolean spoiled;
   private boolean returning;
+  private volatile boolean onlyPlain = true;
   private volatile boolean ended;
 
   Loan(Lease<Pooled> lease, Supervisor supervisor, boolean returnMayBlock) {
@@ -66,7 +69,9 @@ final class Loan implements CallObserver {
   <K, V, T> void send(
       StatefulConnection<K, V> connection, RedisCommand<K, V, T> command, Call<?, ?, ?> call) {
     if (!enrol(call)) {
-      call.fail("the connection has been returned to the pool", null);
+      if (ended) {
+        call.fail("the connection has been returned to the pool", null);
+      }
       return;
     }
     lease.touch();
@@ -78,16 +83,20 @@ final class Loan implements CallObserver {
     } finally {
       if (call.isInMulti()) {
         // It ends only with its transaction, which the return discards.
-        discharge(call);
+        discharge();
       }
     }
   }
 
   private synchronized boolean enrol(Call<?, ?, ?> call) {
-    if (ended) {
+    if (ended || !call.reportTo(this)) {
       return false;
     }
-    pending.add(call);
+    pending.incrementAndGet();
+    if (!call.trait().isShareable()) {
+      onlyPlain = false;
+    }
+    blocking += call.blockMillis() == 0 ? 0 : 1;
     unflushed |= !autoFlush;
     // State is followed on one server and outside MULTI only.
     spoiled |= !isStateless(call.trait()) && (call.isInMulti() || !isOneServer());
@@ -113,15 +122,15 @@ final class Loan implements CallObserver {
   @Override
   public void ended(Call<?, ?, ?> call, Call.Ending ending) {
     if (!call.isInMulti()) {
-      record(call, ending);
-      discharge(call);
+      if (!onlyPlain || ending != Call.Ending.ANSWERED) {
+        record(call, ending);
+      }
+      discharge();
     }
   }
 
   private synchronized void record(Call<?, ?, ?> call, Call.Ending ending) {
-    if (!pending.contains(call)) {
-      return;
-    }
+    blocking -= call.blockMillis() == 0 ? 0 : 1;
     String error = call.error();
     if (ending != Call.Ending.ANSWERED || (error != null && call.trait() == CommandTrait.MULTI)) {
       spoiled = true;
@@ -132,11 +141,10 @@ final class Loan implements CallObserver {
     }
   }
 
-  private void discharge(Call<?, ?, ?> call) {
-    synchronized (this) {
-      pending.remove(call);
+  private void discharge() {
+    if (pending.decrementAndGet() == 0) {
+      returnIfSettled();
     }
-    returnIfSettled();
   }
 
   /** Makes a change to the connection, to be taken back at the end; nothing once that has come. */
@@ -176,7 +184,7 @@ final class Loan implements CallObserver {
   /** Ends the loan. The future completes when the pool has the connection, or its place, back. */
   CompletableFuture<Void> end() {
     synchronized (this) {
-      if (!ended && (unflushed || pending.stream().anyMatch(call -> call.blockMillis() != 0))) {
+      if (!ended && (unflushed || blocking > 0)) {
         giveUpPending();
       }
       ended = true;
@@ -195,7 +203,7 @@ final class Loan implements CallObserver {
 
   private void giveUpPending() {
     spoiled = true;
-    pending.clear();
+    pendingGivenUp = true;
   }
 
   private void returnIfSettled() {
@@ -205,7 +213,7 @@ final class Loan implements CallObserver {
     boolean reusable;
     List<List<String>> undo;
     synchronized (this) {
-      if (returning || !pending.isEmpty()) {
+      if (returning || (pending.get() > 0 && !pendingGivenUp)) {
         return;
       }
       returning = true;

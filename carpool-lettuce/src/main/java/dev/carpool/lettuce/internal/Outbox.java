@@ -10,12 +10,8 @@ import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +24,6 @@ final class Outbox implements RedisChannelWriter {
   // A bound on one turn, so that the event loop goes on reading replies.
   private static final int MOST_PER_FLUSH = 1024;
 
-  // The memory that ended calls may hold before they are swept out, and what one holds beside its
-  // bytes.
-  private static final long MOST_SPENT_BYTES = 1 << 20;
-  private static final long SPENT_CALL_BYTES = 2048;
-
   private static final String CLOSED = "the connection is closed";
 
   private final RedisChannelWriter lettuce;
@@ -41,11 +32,8 @@ final class Outbox implements RedisChannelWriter {
   private final Window window;
   private final BlockingLine line = new BlockingLine();
 
-  // Each entry is written without a gap, which ASKING and its command depend on.
-  private final Queue<List<RedisCommand<?, ?, ?>>> ready = new ConcurrentLinkedQueue<>();
-  private final Queue<List<RedisCommand<?, ?, ?>>> unflushed = new ConcurrentLinkedQueue<>();
+  private final Backlog backlog = new Backlog();
   private final AtomicBoolean drainScheduled = new AtomicBoolean();
-  private final AtomicLong spentBytes = new AtomicLong();
   private final Runnable drainTask = this::drain;
 
   private volatile @Nullable SocketGuard socket;
@@ -112,7 +100,7 @@ final class Outbox implements RedisChannelWriter {
     long blockedNanos = line.add(call);
     call.queuedIn(this);
     if (blockedNanos > 0 || !autoFlush) {
-      call.deadline().restartAfter(blockedNanos + (autoFlush ? 0 : Timeouts.CALLER_PACED_NANOS));
+      call.deadline().extend(blockedNanos + (autoFlush ? 0 : Timeouts.CALLER_PACED_NANOS));
     }
     return true;
   }
@@ -138,13 +126,13 @@ final class Outbox implements RedisChannelWriter {
 
   private void enqueue(List<RedisCommand<?, ?, ?>> entry) {
     if (autoFlush) {
-      ready.add(entry);
+      backlog.add(entry);
       wake();
     } else {
-      unflushed.add(entry);
+      backlog.addUnflushed(entry);
     }
     if (closed) {
-      refuseAll(CLOSED);
+      backlog.refuseAll(CLOSED);
     }
   }
 
@@ -157,18 +145,9 @@ final class Outbox implements RedisChannelWriter {
     SocketGuard current = socket;
     if (ending == Call.Ending.UNANSWERED && current != null) {
       current.holdUntilReply();
-    } else if (ending == Call.Ending.NOT_SENT
-        && spentBytes.addAndGet(call.size() + SPENT_CALL_BYTES) > MOST_SPENT_BYTES) {
-      // Or the queue would grow by every call that timed out, for as long as an outage lasts.
-      spentBytes.set(0);
-      ready.removeIf(Outbox::isSpent);
-      unflushed.removeIf(Outbox::isSpent);
+    } else if (ending == Call.Ending.NOT_SENT) {
+      backlog.spent(call);
     }
-  }
-
-  private static boolean isSpent(List<RedisCommand<?, ?, ?>> entry) {
-    Call<?, ?, ?> call = Call.within(entry.get(entry.size() - 1));
-    return call != null && call.isDone();
   }
 
   /** Has the event loop send what is waiting, if the socket is fit for it. */
@@ -189,20 +168,14 @@ final class Outbox implements RedisChannelWriter {
     if (current != null && current.isFit() && current.inEventLoop()) {
       send(MOST_PER_FLUSH);
     }
-    if (!ready.isEmpty()) {
+    if (backlog.hasReady()) {
       wake();
     }
   }
 
   @SuppressWarnings("unchecked") // The writer is generic per call and never looks at K or V.
   private void send(int most) {
-    List<RedisCommand<?, ?, ?>> batch = new ArrayList<>();
-    List<RedisCommand<?, ?, ?>> entry;
-    while (batch.size() < most && (entry = ready.poll()) != null) {
-      for (int i = 0; i < entry.size(); i++) {
-        batch.add(entry.get(i));
-      }
-    }
+    List<RedisCommand<?, ?, ?>> batch = backlog.take(most);
     if (!batch.isEmpty()) {
       supervisor.countRoundTrip(batch.size());
       lettuce.write((List<RedisCommand<Object, Object, ?>>) (List<?>) batch);
@@ -232,7 +205,7 @@ final class Outbox implements RedisChannelWriter {
             // Behind the close, which is what leaves reads for a retry.
             current.execute(() -> current.failRetried(why));
           });
-      refuseAll(why);
+      backlog.refuseAll(why);
     }
   }
 
@@ -252,7 +225,7 @@ final class Outbox implements RedisChannelWriter {
   }
 
   int waiting() {
-    return ready.size();
+    return backlog.readyCount();
   }
 
   String describe() {
@@ -272,16 +245,7 @@ final class Outbox implements RedisChannelWriter {
 
   @Override
   public void flushCommands() {
-    // One flusher at a time, so that the commands keep their order.
-    synchronized (unflushed) {
-      for (var entry = unflushed.poll(); entry != null; entry = unflushed.poll()) {
-        Call<?, ?, ?> call = Call.within(entry.get(entry.size() - 1));
-        if (call != null) {
-          call.deadline().restartAfter(line.nanosUntilClear());
-        }
-        ready.add(entry);
-      }
-    }
+    backlog.flush(System.nanoTime() + line.nanosUntilClear());
     wake();
   }
 
@@ -299,18 +263,8 @@ final class Outbox implements RedisChannelWriter {
   private CompletableFuture<Void> closeNow() {
     closed = true;
     supervisor.forget(endpoint);
-    refuseAll(CLOSED);
+    backlog.refuseAll(CLOSED);
     return lettuce.closeAsync();
-  }
-
-  private void refuseAll(String why) {
-    Consumer<RedisCommand<?, ?, ?>> refuse =
-        command -> command.completeExceptionally(new RedisException(why));
-    for (Queue<List<RedisCommand<?, ?, ?>>> queue : List.of(ready, unflushed)) {
-      for (var entry = queue.poll(); entry != null; entry = queue.poll()) {
-        entry.forEach(refuse);
-      }
-    }
   }
 
   @Override

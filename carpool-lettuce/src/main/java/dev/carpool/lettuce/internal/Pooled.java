@@ -45,7 +45,8 @@ final class Pooled implements CallObserver {
 
   private <K, V> Call<K, V, String> sendPing(StatefulConnection<K, V> on, Supervisor supervisor) {
     Command<K, V, String> ping = new Command<>(CommandType.PING, new StatusOutput<>(on.getCodec()));
-    Call<K, V, String> call = new Call<>(ping, supervisor, on.getTimeout(), false, this);
+    Call<K, V, String> call = new Call<>(ping, supervisor, on.getTimeout(), false);
+    call.reportTo(this);
     on.dispatch(call);
     return call;
   }

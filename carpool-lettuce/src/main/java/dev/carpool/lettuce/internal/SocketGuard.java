@@ -54,7 +54,7 @@ final class SocketGuard extends ChannelDuplexHandler {
     SocketGuard guard = new SocketGuard(channel, supervisor, pipeline.get(CommandHandler.class));
     pipeline.addBefore(pipeline.context(RedisHandshakeHandler.class).name(), null, guard.watchdog);
     ChannelHandlerContext encoder = pipeline.context(CommandEncoder.class);
-    pipeline.addAfter(encoder.name(), null, new Coalescer(encoder));
+    pipeline.addAfter(encoder.name(), null, new Coalescer(encoder, guard));
     pipeline.addLast(guard);
     pipeline
         .get(RedisHandshakeHandler.class)

@@ -18,9 +18,6 @@ final class Spinner {
   private int credit = MOST_CREDIT;
 
   void await(Future<?> reply) {
-    if (reply.isDone() || isVirtual(Thread.currentThread())) {
-      return;
-    }
     if (credit < 0) {
       credit = credit == -1 ? MOST_CREDIT / 16 : credit + 1;
       return;
@@ -45,11 +42,5 @@ final class Spinner {
   @SuppressWarnings("ThreadPriorityCheck") // Nothing but speed depends on the scheduler's choice.
   private static void yieldCore() {
     Thread.yield();
-  }
-
-  /** Java 17 has no {@code Thread.isVirtual}; every virtual thread is in this one group. */
-  private static boolean isVirtual(Thread thread) {
-    ThreadGroup group = thread.getThreadGroup();
-    return group != null && "VirtualThreads".equals(group.getName());
   }
 }

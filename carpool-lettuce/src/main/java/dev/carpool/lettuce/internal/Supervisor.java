@@ -39,7 +39,8 @@ public final class Supervisor {
   private final Timeouts timeouts;
   private final Duration connectTimeout;
   private final Prober prober;
-  private final Spinner spinner = new Spinner();
+  private final Timekeeper timekeeper;
+  private final Waiting waiting = new Waiting();
   private final Throttle reconnects = new Throttle();
 
   private final Map<Object, Outbox> outboxByEndpoint = new ConcurrentHashMap<>();
@@ -76,6 +77,7 @@ public final class Supervisor {
     this.timeouts = new Timeouts(usersOptions.getTimeoutOptions(), uri.getTimeout());
     this.options = GuardedSetup.options(usersOptions, timeouts);
     this.prober = new Prober(base, usersOptions, uri, byNode);
+    this.timekeeper = new Timekeeper(base);
     this.resources = GuardedSetup.resources(base, this);
   }
 
@@ -116,8 +118,12 @@ public final class Supervisor {
     return connectTimeout;
   }
 
-  Spinner spinner() {
-    return spinner;
+  Timekeeper timekeeper() {
+    return timekeeper;
+  }
+
+  Waiting waiting() {
+    return waiting;
   }
 
   boolean rejectsWhileDisconnected() {
@@ -250,6 +256,7 @@ public final class Supervisor {
     if (!shutDown.compareAndSet(false, true)) {
       return client;
     }
+    timekeeper.close();
     return client
         .handle((stopped, failure) -> prober)
         .thenCompose(Prober::shutdown)

@@ -1,0 +1,58 @@
+package dev.carpool.lettuce.internal;
+
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** How a client's callers wait for their calls: to the deadline itself, not to the timer's tick. */
+final class Waiting {
+  private final Spinner spinner = new Spinner();
+  private final AtomicInteger borrowers = new AtomicInteger();
+
+  /** Returns, or throws the call's failure, once it has ended. */
+  void await(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    if (call.isDone()) {
+      return;
+    }
+    if (isVirtual(Thread.currentThread())) {
+      call.deadline().doze();
+      park(call);
+    } else if (call.observer() == null) {
+      spinner.await(call);
+      park(call);
+    } else {
+      awaitAsBorrower(call);
+    }
+  }
+
+  /** Borrowers share no round trips, so those who yield only keep the cores from the others. */
+  private void awaitAsBorrower(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    try {
+      if (borrowers.incrementAndGet() == 1) {
+        spinner.await(call);
+      }
+      park(call);
+    } finally {
+      borrowers.decrementAndGet();
+    }
+  }
+
+  private static void park(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    while (!call.hasEnded() && !call.isDone()) {
+      try {
+        call.get(call.deadline().nanosLeft(), TimeUnit.NANOSECONDS);
+      } catch (TimeoutException due) {
+        if (call.deadline().nanosLeft() <= 0) {
+          call.expire();
+        }
+      }
+    }
+  }
+
+  /** Java 17 has no {@code Thread.isVirtual}; every virtual thread is in this one group. */
+  private static boolean isVirtual(Thread thread) {
+    ThreadGroup group = thread.getThreadGroup();
+    return group != null && "VirtualThreads".equals(group.getName());
+  }
+}
