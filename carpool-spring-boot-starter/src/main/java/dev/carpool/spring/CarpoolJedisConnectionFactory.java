@@ -4,11 +4,9 @@ import static java.util.stream.Collectors.toCollection;
 
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
-import dev.carpool.jedis.ClusterBuilder;
 import dev.carpool.jedis.JedisCarpool;
 import dev.carpool.jedis.JedisCarpoolBuilder;
-import dev.carpool.jedis.SentinelBuilder;
-import dev.carpool.jedis.StandaloneBuilder;
+import dev.carpool.spring.internal.ClientBuilders;
 import dev.carpool.spring.internal.JedisSettings;
 import dev.carpool.spring.internal.PoolSettings;
 import dev.carpool.spring.internal.QuickClosingConnection;
@@ -18,7 +16,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnection;
@@ -30,23 +32,38 @@ import org.springframework.data.redis.connection.jedis.JedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.RedisSentinelClient;
+import redis.clients.jedis.builders.AbstractClientBuilder;
 import redis.clients.jedis.util.Pool;
 
 /**
  * Spring's Jedis factory, whose client or {@code Pool<Jedis>} is Carpool's. The constructors take
- * the arguments of Spring's, and throw {@link IllegalArgumentException} for a client customizer
- * that only Jedis's own pool can serve.
+ * the arguments of Spring's. With settings that only Jedis's own connections can serve, it keeps
+ * those, and logs a warning that says why.
  */
 public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
     implements CarpoolConnectionFactory {
+  private static final Logger LOG = LoggerFactory.getLogger(CarpoolConnectionFactory.class);
+  private static final String RESP3_OBSTACLE = "a Pool<Jedis> is to speak RESP3";
+
+  /** What a start has given to Carpool, after the customizers. */
+  private record Given(String address, JedisClientConfig client, GenericObjectPoolConfig<?> pool) {}
+
   private final RedisConfiguration configuration;
   private final JedisSettings settings;
 
   private volatile @Nullable PoolConfig poolConfig;
+  private volatile UnaryOperator<PoolConfig> customizer = UnaryOperator.identity();
   private volatile boolean batching = true;
+
+  // Set by each start.
+  private volatile boolean resp3;
+  private volatile @Nullable Given given;
+  private volatile @Nullable String obstacle;
   private volatile @Nullable Object poolOrClient;
 
   /** Creates a factory for one server. */
@@ -54,7 +71,7 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
       RedisStandaloneConfiguration configuration, JedisClientConfiguration clientConfiguration) {
     super(configuration, clientConfiguration);
     this.configuration = configuration;
-    this.settings = new JedisSettings(configuration, clientConfiguration).requireSupported();
+    this.settings = new JedisSettings(configuration, clientConfiguration);
   }
 
   /** Creates a factory for the primary that Sentinels name. */
@@ -62,7 +79,7 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
       RedisSentinelConfiguration configuration, JedisClientConfiguration clientConfiguration) {
     super(configuration, clientConfiguration);
     this.configuration = configuration;
-    this.settings = new JedisSettings(configuration, clientConfiguration).requireSupported();
+    this.settings = new JedisSettings(configuration, clientConfiguration);
   }
 
   /** Creates a factory for a cluster. */
@@ -70,18 +87,34 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
       RedisClusterConfiguration configuration, JedisClientConfiguration clientConfiguration) {
     super(configuration, clientConfiguration);
     this.configuration = configuration;
-    this.settings = new JedisSettings(configuration, clientConfiguration).requireSupported();
+    this.settings = new JedisSettings(configuration, clientConfiguration);
   }
 
   @Override
   public PoolConfig getCarpoolConfig() {
     PoolConfig set = poolConfig;
-    return set != null ? set : PoolSettings.translate(settings.poolConfig());
+    return customizer.apply(set != null ? set : springsPoolConfig());
+  }
+
+  @SuppressWarnings("deprecation") // Spring still goes by getUsePool.
+  private PoolConfig springsPoolConfig() {
+    Given started = given;
+    return super.getUsePool()
+        ? PoolSettings.translate(started != null ? started.pool() : settings.poolConfig())
+        : PoolSettings.unlimited();
   }
 
   @Override
   public void setCarpoolConfig(PoolConfig config) {
     poolConfig = config;
+  }
+
+  /**
+   * Sets a last change to the pool settings. It also reaches those of a {@code
+   * JedisClientBuilderCustomizer}, which are not known before the start.
+   */
+  public void setCarpoolConfigCustomizer(UnaryOperator<PoolConfig> customizer) {
+    this.customizer = customizer;
   }
 
   /** Sets whether waiting callers share round trips, from the next start. By default they do. */
@@ -93,6 +126,13 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   @Override
   public boolean isUseUnifiedJedis() {
     return super.isUseUnifiedJedis() || isRedisClusterAware();
+  }
+
+  /** With pooling off, a pool without a limit stands in for a new connection at each use. */
+  @Override
+  @Deprecated
+  public boolean getUsePool() {
+    return !resp3 || super.getUsePool();
   }
 
   @Override
@@ -112,13 +152,33 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   }
 
   @Override
-  @SuppressWarnings("deprecation") // Spring still goes by it.
   public String describe() {
-    String to = "Jedis to " + Summary.of(configuration);
-    return getUsePool()
-        ? "%s: batching %s, read timeout %d ms; %s"
-            .formatted(to, batching ? "on" : "off", getTimeout(), Summary.of(getCarpoolConfig()))
-        : to + ": pooling is off, so each use opens a connection of Jedis's own";
+    Given started = given;
+    String to = "Jedis to " + (started != null ? started.address() : Summary.of(configuration));
+    if (obstacle != null) {
+      return to + ": on Jedis's own connections, because " + obstacle;
+    }
+    return "%s: batching %s, read timeout %d ms; %s"
+        .formatted(
+            to,
+            batching ? "on" : "off",
+            started != null ? started.client().getSocketTimeoutMillis() : getTimeout(),
+            Summary.of(getCarpoolConfig()));
+  }
+
+  @Override
+  public void start() {
+    if (isRunning()) {
+      return;
+    }
+    given = null;
+    resp3 =
+        !isUseUnifiedJedis() && settings.clientConfig().getRedisProtocol() == RedisProtocol.RESP3;
+    super.start();
+    obstacle = given != null ? null : resp3 ? RESP3_OBSTACLE : ClientBuilders.OBSTACLE;
+    if (obstacle != null) {
+      LOG.warn("Carpool is not under {}", describe());
+    }
   }
 
   @Override
@@ -129,53 +189,79 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
 
   @Override
   protected RedisClient createRedisClient(RedisStandaloneConfiguration server) {
-    return keep(standalone().client());
-  }
-
-  @Override
-  protected Pool<Jedis> createRedisPool() {
-    return keep(standalone().pool());
+    return client(
+        new ClientBuilders.Standalone(this::complete)
+            .hostAndPort(server.getHostName(), server.getPort()));
   }
 
   @Override
   protected RedisSentinelClient createRedisSentinelClient(RedisSentinelConfiguration sentinels) {
-    return keep(sentinel(sentinels).client());
-  }
-
-  @Override
-  protected Pool<Jedis> createRedisSentinelPool(RedisSentinelConfiguration sentinels) {
-    return keep(sentinel(sentinels).pool());
+    return client(
+        new ClientBuilders.Sentinel(this::complete)
+            .masterName(primaryName(sentinels))
+            .sentinels(addresses(sentinels.getSentinels()))
+            .sentinelClientConfig(settings.sentinelConfig(sentinels)));
   }
 
   @Override
   protected RedisClusterClient createRedisClusterClient(RedisClusterConfiguration cluster) {
-    ClusterBuilder builder = configure(JedisCarpool.cluster(addresses(cluster.getClusterNodes())));
+    var builder = new ClientBuilders.Cluster(this::complete);
     if (cluster.getMaxRedirects() != null) {
-      builder.maxRedirects(cluster.getMaxRedirects());
+      builder.maxAttempts(cluster.getMaxRedirects());
     }
-    return keep(builder.client());
+    return client(builder.nodes(addresses(cluster.getClusterNodes())));
   }
 
-  private StandaloneBuilder standalone() {
-    return configure(JedisCarpool.standalone(new HostAndPort(getHostName(), getPort())));
+  @Override
+  protected Pool<Jedis> createRedisPool() {
+    if (resp3) {
+      return super.createRedisPool();
+    }
+    return keep(forPool(JedisCarpool.standalone(new HostAndPort(getHostName(), getPort()))).pool());
   }
 
-  private SentinelBuilder sentinel(RedisSentinelConfiguration sentinels) {
-    String primary = Objects.requireNonNull(sentinels.getRequiredMaster().getName());
-    return configure(JedisCarpool.sentinel(primary, addresses(sentinels.getSentinels())))
-        .sentinelClientConfig(settings.sentinelConfig(sentinels));
+  @Override
+  protected Pool<Jedis> createRedisSentinelPool(RedisSentinelConfiguration sentinels) {
+    if (resp3) {
+      return super.createRedisSentinelPool(sentinels);
+    }
+    return keep(
+        forPool(JedisCarpool.sentinel(primaryName(sentinels), addresses(sentinels.getSentinels())))
+            .sentinelClientConfig(settings.sentinelConfig(sentinels))
+            .pool());
   }
 
-  private <B extends JedisCarpoolBuilder<B>> B configure(B builder) {
-    return builder
-        .config(getCarpoolConfig())
-        .clientConfig(settings.clientConfig())
-        .batching(batching);
+  /** As in Spring, the client customizer runs once at each start, and only on the client's path. */
+  private <C> C client(AbstractClientBuilder<?, C> builder) {
+    builder.clientConfig(settings.clientConfig()).poolConfig(settings.poolConfig());
+    if (super.isUseUnifiedJedis()) {
+      getClientConfiguration().getClientCustomizer().ifPresent(users -> users.customize(builder));
+    }
+    C client = builder.build();
+    return given != null ? keep(client) : client;
+  }
+
+  private <B extends JedisCarpoolBuilder<B>> B forPool(B builder) {
+    complete(builder, Summary.of(configuration), settings.clientConfig(), settings.poolConfig());
+    return builder;
+  }
+
+  private void complete(
+      JedisCarpoolBuilder<?> builder,
+      String address,
+      JedisClientConfig client,
+      GenericObjectPoolConfig<?> pool) {
+    given = new Given(address, client, pool);
+    builder.config(getCarpoolConfig()).clientConfig(client).batching(batching);
   }
 
   private <T> T keep(T built) {
     poolOrClient = built;
     return built;
+  }
+
+  private static String primaryName(RedisSentinelConfiguration sentinels) {
+    return Objects.requireNonNull(sentinels.getRequiredMaster().getName());
   }
 
   private static Set<HostAndPort> addresses(Collection<RedisNode> nodes) {

@@ -1,7 +1,7 @@
 package dev.carpool.spring;
 
+import static dev.carpool.spring.Apps.addresses;
 import static dev.carpool.spring.Apps.eventually;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,26 +13,33 @@ import dev.carpool.testing.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.ReactiveStringRedisTemplate;
 import org.springframework.data.redis.core.RedisCallback;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.listener.ChannelTopic;
+import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 
-/** Each fault meets an application on each driver at once, since most of the time is waiting. */
+/** Each fault meets an application on each path at once, since most of the time is waiting. */
 class FaultsTest {
-  private static final List<String> DRIVERS = List.of("lettuce", "jedis");
+  private static final List<String> PATHS =
+      List.of("lettuce", "jedis", "lettuce unshared", "jedis pool");
+
+  /** The paths whose subscribers have a watchdog. */
+  private static final List<String> WATCHED = List.of("lettuce", "lettuce unshared");
 
   @AutoClose private final Apps apps = new Apps();
 
-  private List<StringRedisTemplate> startBoth(String... properties) {
+  private List<StringRedisTemplate> startAll(String... properties) {
     List<StringRedisTemplate> templates =
-        DRIVERS.stream()
-            .map(driver -> apps.start(driver, properties).getBean(StringRedisTemplate.class))
-            .toList();
+        PATHS.stream().map(path -> Apps.redis(apps.start(path, properties))).toList();
     assertWrites("start", templates);
     return templates;
   }
@@ -41,39 +48,101 @@ class FaultsTest {
     Threads.PLATFORM.run(
         templates.size(),
         i -> {
-          String key = DRIVERS.get(i);
-          eventually(key + ", " + after, () -> templates.get(i).opsForValue().set(key, after));
+          String key = PATHS.get(i);
+          StringRedisTemplate redis = templates.get(i);
+          eventually(key + ", " + after, () -> redis.opsForValue().set(key, after));
+          if (redis.getConnectionFactory() instanceof LettuceConnectionFactory lettuce) {
+            var reactive = new ReactiveStringRedisTemplate(lettuce).opsForValue();
+            eventually(key + ", reactive", () -> reactive.set("reactive", after).block());
+          }
         });
   }
 
-  private static String addresses(List<RedisServer> servers) {
-    return servers.stream().map(node -> node.host() + ":" + node.port()).collect(joining(","));
+  private static void assertWritten(String value, RedisServer server) {
+    assertThat(PATHS).allSatisfy(key -> assertThat(server.command("GET", key)).isEqualTo(value));
+  }
+
+  /** Returns the paths whose listener has heard each message. */
+  private Map<String, Set<String>> listen(List<StringRedisTemplate> templates) {
+    Map<String, Set<String>> heard = new ConcurrentHashMap<>();
+    for (int i = 0; i < templates.size(); i++) {
+      String path = PATHS.get(i);
+      RedisMessageListenerContainer container = new RedisMessageListenerContainer();
+      container.setConnectionFactory(templates.get(i).getRequiredConnectionFactory());
+      container.setRecoveryInterval(200);
+      container.setMaxSubscriptionRegistrationWaitingTime(Apps.RECOVERY.toMillis());
+      container.addMessageListener(
+          (message, pattern) ->
+              heard
+                  .computeIfAbsent(message.toString(), m -> ConcurrentHashMap.newKeySet())
+                  .add(path),
+          new ChannelTopic("news"));
+      container.afterPropertiesSet();
+      container.start();
+      apps.closing(container::destroy);
+    }
+    return heard;
+  }
+
+  private static void assertHeard(
+      String news, RedisServer at, Map<String, Set<String>> heard, List<String> by) {
+    eventually(
+        "heard " + news,
+        () -> {
+          at.command("PUBLISH", "news", news);
+          assertThat(heard.get(news)).containsAll(by);
+        });
+  }
+
+  @Test
+  void anApplicationStartsWhileItsServerIsDown() {
+    RedisServer server = apps.closing(RedisServer.start());
+    server.kill();
+    var templates =
+        PATHS.stream().map(path -> Apps.redis(apps.start(path, ".url=" + server.url()))).toList();
+    Threads.PLATFORM.run(
+        templates.size(),
+        i ->
+            assertThatThrownBy(() -> templates.get(i).hasKey("key"))
+                .isInstanceOf(RedisConnectionFailureException.class));
+
+    server.restart();
+
+    assertWrites("first start", templates);
   }
 
   @Test
   void freezeBlackHoleAndDemotion() {
     RedisServer first = apps.closing(RedisServer.start());
-    RedisServer second = apps.closing(RedisServer.start());
+    RedisServer second = apps.closing(RedisServer.start("--repl-diskless-sync-delay", "0"));
     FaultProxy proxy = apps.closing(FaultProxy.start(first));
-    var templates = startBoth(".url=" + proxy.url());
+    var templates = startAll(".url=" + proxy.url());
+    var heard = listen(templates);
 
     first.freeze();
     Threads.PLATFORM.run(
         40,
         Apps.RECOVERY,
         i ->
-            assertThatThrownBy(() -> templates.get(i % 2).opsForValue().get("key"))
+            assertThatThrownBy(() -> templates.get(i % PATHS.size()).opsForValue().get("key"))
                 .isInstanceOf(DataAccessException.class));
     first.thaw();
     assertWrites("thaw", templates);
+    assertHeard("thaw", first, heard, PATHS);
 
     proxy.blackHole();
     assertWrites("black hole", templates);
+    assertHeard("black hole", first, heard, WATCHED);
+
+    proxy.cutAll();
+    assertWrites("cut", templates);
+    assertHeard("cut", first, heard, PATHS);
 
     first.command("REPLICAOF", second.host(), "" + second.port());
     proxy.repoint(second);
     assertWrites("demotion", templates);
-    assertThat(second.command("MGET", "lettuce", "jedis")).isEqualTo("demotion\ndemotion");
+    assertWritten("demotion", second);
+    assertHeard("demotion", second, heard, PATHS);
   }
 
   @Test
@@ -99,10 +168,10 @@ class FaultsTest {
   @Test
   void aBlockingPopOutlastsTheCommandTimeout() {
     RedisServer server = apps.closing(RedisServer.start());
-    var templates = startBoth(".url=" + server.url(), ".timeout=1s");
+    var templates = startAll(".url=" + server.url(), ".timeout=1s");
 
     Threads.PLATFORM.run(
-        2,
+        templates.size(),
         i ->
             assertThat(templates.get(i).opsForList().leftPop("no", Duration.ofSeconds(2)))
                 .isNull());
@@ -117,25 +186,27 @@ class FaultsTest {
                 .sentinelCredentials("watcher", "guard")
                 .start());
     var templates =
-        startBoth(
+        startAll(
             ".sentinel.master=" + SentinelGroup.NAME,
             ".sentinel.nodes=" + addresses(group.sentinels()),
             ".sentinel.username=watcher",
             ".sentinel.password=guard",
             ".username=app",
             ".password=data");
+    var heard = listen(templates);
 
     RedisServer promoted = group.failover();
 
     assertWrites("failover", templates);
-    assertThat(promoted.command("MGET", "lettuce", "jedis")).isEqualTo("failover\nfailover");
+    assertWritten("failover", promoted);
+    assertHeard("failover", promoted, heard, PATHS);
   }
 
   @Test
   void clusterCommandsAndASlotThatMoves() {
     RedisCluster cluster =
         apps.closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
-    var templates = startBoth(".cluster.nodes=" + addresses(cluster.nodes().subList(0, 1)));
+    var templates = startAll(".cluster.nodes=" + addresses(cluster.nodes().subList(0, 1)));
     templates.get(0).opsForValue().multiSet(Map.of("a", "1", "b", "2"));
 
     cluster.migrate(cluster.slotOf("a"), cluster.ownerOf("b"));

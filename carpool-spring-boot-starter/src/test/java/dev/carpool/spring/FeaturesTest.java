@@ -43,7 +43,15 @@ import reactor.core.publisher.Flux;
 
 /** What applications do with Spring Data Redis, in a whole Boot application, on each path. */
 @ParameterizedClass
-@ValueSource(strings = {"lettuce", "lettuce unshared", "lettuce validated", "jedis", "jedis pool"})
+@ValueSource(
+    strings = {
+      "lettuce",
+      "lettuce unshared",
+      "lettuce validated",
+      "jedis",
+      "jedis pool",
+      "jedis pool unpooled"
+    })
 class FeaturesTest {
   private static final Apps APPS = new Apps();
   private static RedisServer server;
@@ -58,12 +66,11 @@ class FeaturesTest {
     app =
         APPS.start(
             new SpringApplicationBuilder(Shop.class),
-            path.replaceAll(" .*", ""),
+            path,
             ".url=" + server.url() + "/2",
             ".timeout=20s",
             ".lettuce.pool.max-wait=20s",
-            ".jedis.pool.max-wait=20s",
-            "variant=" + path);
+            ".jedis.pool.max-wait=20s");
     redis = app.getBean(StringRedisTemplate.class);
     server.command("SELECT", "2");
   }

@@ -1,6 +1,8 @@
 package dev.carpool.spring;
 
 import static dev.carpool.spring.Apps.eventually;
+import static dev.carpool.spring.Apps.poolOf;
+import static dev.carpool.spring.Apps.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +14,7 @@ import dev.carpool.testing.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
+import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -24,16 +27,14 @@ import org.springframework.boot.data.redis.autoconfigure.JedisClientConfiguratio
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientConfigurationBuilderCustomizer;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
-import redis.clients.jedis.csc.CacheConfig;
 import redis.clients.jedis.util.PrefixedKeyArgumentPreProcessor;
 
 @ExtendWith(OutputCaptureExtension.class)
@@ -41,14 +42,6 @@ class SettingsTest {
   @AutoClose private final Apps apps = new Apps();
   private final RedisServer server = apps.closing(RedisServer.start());
   private final String url = ".url=" + server.url();
-
-  private static StringRedisTemplate redis(ApplicationContext app) {
-    return app.getBean(StringRedisTemplate.class);
-  }
-
-  private static PoolConfig poolOf(ApplicationContext app) {
-    return app.getBean(CarpoolConnectionFactory.class).pools().get(0).config();
-  }
 
   @ParameterizedTest
   @ValueSource(strings = {"lettuce", "jedis"})
@@ -86,12 +79,85 @@ class SettingsTest {
     assertThat(log).doesNotContain("hunter2");
   }
 
-  @Test
-  void lettuceWithoutPoolingHasNoLimitAndAShortTimeout() {
-    var app = apps.start("lettuce", url, ".lettuce.pool.enabled=false");
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce unpooled", "jedis pool unpooled"})
+  void withoutPoolingThereIsNoLimit(String path) {
+    var factory = apps.start(path, url).getBean(CarpoolConnectionFactory.class);
 
-    assertThat(poolOf(app).maxTotal()).isNegative();
-    assertThat(app.getBean(LettuceConnectionFactory.class).getTimeout()).isEqualTo(3000);
+    for (int i = 0; i < 12; i++) {
+      apps.closing(factory.getConnection()).watch(new byte[] {1});
+    }
+
+    assertThat(factory.pools().get(0).stats().active()).isEqualTo(12);
+  }
+
+  @Test
+  void lettuceHasAShortTimeoutUnlessOneIsSet() {
+    assertThat(apps.start("lettuce", url).getBean(LettuceConnectionFactory.class).getTimeout())
+        .isEqualTo(3000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void carpoolsOwnProperties(String driver) {
+    var app =
+        apps.start(
+            driver,
+            url,
+            "carpool.name=shop",
+            "carpool.max-lifetime=0",
+            "carpool.abandoned-timeout=0",
+            "carpool.validate-after-idle=7s",
+            "carpool.test-on-borrow=true",
+            "carpool.trace-borrows=true",
+            "carpool.jmx-enabled=false");
+
+    assertThat(poolOf(app))
+        .returns("shop", PoolConfig::name)
+        .returns(PoolConfig.FOREVER, PoolConfig::maxLifetime)
+        .returns(PoolConfig.FOREVER, PoolConfig::abandonedTimeout)
+        .returns(Duration.ofSeconds(7), PoolConfig::validateAfterIdle)
+        .returns(true, PoolConfig::testOnBorrow)
+        .returns(true, PoolConfig::traceBorrows)
+        .returns(false, PoolConfig::jmxEnabled);
+  }
+
+  static class LateSwitch {
+    LateSwitch(LettuceConnectionFactory factory) {
+      factory.setShareNativeConnection(false);
+    }
+  }
+
+  @Test
+  void theStartUpLineKnowsWhatOtherBeansHaveSet(CapturedOutput log) {
+    apps.start(LateSwitch.class, "lettuce", url);
+
+    assertThat(log).contains("no shared connection");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"jedis", "jedis pool"})
+  void jedisChecksTheHostNameUnlessToldNotTo(String path) {
+    Certificates authority = Certificates.trusted();
+    RedisServer other = apps.closing(RedisServer.startTls(authority.wrongHost()));
+    Function<Boolean, StringRedisTemplate> verifying =
+        verify ->
+            redis(
+                apps.start(
+                    path,
+                    ".host=" + other.host(),
+                    ".port=" + other.port(),
+                    ".ssl.bundle=redis",
+                    ".ssl.verify-hostname=" + verify,
+                    "spring.ssl.bundle.pem.redis.truststore.certificate="
+                        + authority.certificate().toUri()));
+
+    StringRedisTemplate careless = verifying.apply(false);
+    eventually("unchecked", () -> careless.hasKey("key"));
+    StringRedisTemplate careful = verifying.apply(true);
+    assertThatThrownBy(() -> careful.hasKey("key"))
+        .isInstanceOf(DataAccessException.class)
+        .hasStackTraceContaining("subject alternative");
   }
 
   @ParameterizedTest
@@ -156,25 +222,6 @@ class SettingsTest {
     assertThat(app.getBean(CarpoolConnectionFactory.class).pools()).isNotEmpty();
   }
 
-  static class ClientSideCache {
-    @Bean
-    JedisClientConfigurationBuilderCustomizer jedis() {
-      return builder ->
-          builder
-              .customizeClientConfig(config -> config.resp3())
-              .customizeClient(client -> client.cacheConfig(CacheConfig.builder().build()));
-    }
-  }
-
-  @Test
-  void aClientThatOnlyJedisCanServeIsLeftToIt(CapturedOutput log) {
-    var app = apps.start(ClientSideCache.class, "jedis", url);
-
-    assertThat(app.getBean(RedisConnectionFactory.class))
-        .isExactlyInstanceOf(JedisConnectionFactory.class);
-    assertThat(log).contains("on Jedis's own pool, because");
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"lettuce", "jedis"})
   void onePropertyIsTheWholeRollback(String driver) {
@@ -192,6 +239,8 @@ class SettingsTest {
     "lettuce, carpool.max-lifetme=5m, carpool.max-lifetme",
     "lettuce, carpool.max-lifetime=-5m, carpool.max-lifetime",
     "lettuce, carpool.abandoned-timeout=soon, carpool.abandoned-timeout",
+    "jedis, carpool.validate-after-idle=-1s, carpool.validate-after-idle",
+    "jedis, carpool.name=, carpool.name",
     "lettuce, carpool.health-timeout=0, carpool.health-timeout",
     "lettuce, carpool.batching=false, carpool.batching",
     "jedis, carpool.wait-forever=true, spring.data.redis.jedis.pool.max-wait",
@@ -242,7 +291,7 @@ class SettingsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"lettuce", "jedis"})
+  @ValueSource(strings = {"lettuce", "jedis", "jedis pool"})
   void stopRestartCloseAndAFailedStartLeaveNothing(String driver) {
     Set<Thread> before = Thread.getAllStackTraces().keySet();
     var app = apps.start(driver, url);

@@ -2,16 +2,12 @@ package dev.carpool.spring;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.annotation.Id;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.RedisHash;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.index.Indexed;
@@ -85,22 +81,5 @@ class Shop {
   @Bean
   PlatformTransactionManager transactions() {
     return new NoResourceTransactions();
-  }
-
-  /** How applications reach the switches that Boot has no property for. */
-  @Bean
-  static BeanPostProcessor switches(@Value("${variant}") String variant) {
-    return new BeanPostProcessor() {
-      @Override
-      public Object postProcessBeforeInitialization(Object bean, String name) {
-        if (bean instanceof LettuceConnectionFactory lettuce) {
-          lettuce.setShareNativeConnection(!variant.endsWith("unshared"));
-          lettuce.setValidateConnection(variant.endsWith("validated"));
-        } else if (bean instanceof JedisConnectionFactory jedis) {
-          jedis.setUseUnifiedJedis(!variant.endsWith("pool"));
-        }
-        return bean;
-      }
-    };
   }
 }

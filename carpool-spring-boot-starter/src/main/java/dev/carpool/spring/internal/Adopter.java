@@ -16,6 +16,9 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
 import org.springframework.boot.thread.Threading;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.Lifecycle;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.AsyncTaskExecutor;
@@ -28,13 +31,17 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
  *
  * @param <F> Spring's factory for one driver
  */
-abstract class Adopter<F> implements DestructionAwareBeanPostProcessor, PriorityOrdered {
-  static final Logger LOG = LoggerFactory.getLogger(CarpoolConnectionFactory.class);
+abstract class Adopter<F>
+    implements DestructionAwareBeanPostProcessor,
+        PriorityOrdered,
+        ApplicationListener<ContextRefreshedEvent> {
+  private static final Logger LOG = LoggerFactory.getLogger(CarpoolConnectionFactory.class);
 
   final ConfigurableListableBeanFactory beans;
   private final Class<F> type;
   private final String poolPrefix;
   private final Map<String, F> replacements = new ConcurrentHashMap<>();
+  private final Map<String, CarpoolConnectionFactory> unannounced = new ConcurrentHashMap<>();
 
   Adopter(ConfigurableListableBeanFactory beans, Class<F> type, String driver) {
     this.beans = beans;
@@ -42,8 +49,12 @@ abstract class Adopter<F> implements DestructionAwareBeanPostProcessor, Priority
     this.poolPrefix = "spring.data.redis." + driver + ".pool";
   }
 
-  /** Returns Carpool's factory with the same settings, or the same one after saying why. */
+  /** Returns Carpool's factory with the same settings. */
   abstract F replace(F boots, String beanName);
+
+  void setPoolProperties(CarpoolConnectionFactory carpools, CarpoolProperties properties) {
+    carpools.setCarpoolConfig(properties.applyTo(carpools.getCarpoolConfig()));
+  }
 
   abstract void setBatching(F carpools, boolean batching);
 
@@ -69,20 +80,26 @@ abstract class Adopter<F> implements DestructionAwareBeanPostProcessor, Priority
     }
     if (factory instanceof CarpoolConnectionFactory carpools) {
       CarpoolProperties properties = beans.getBean(CarpoolProperties.class);
-      carpools.setCarpoolConfig(properties.applyTo(carpools.getCarpoolConfig()));
+      setPoolProperties(carpools, properties);
       if (!properties.batching()) {
         setBatching(factory, false);
       }
+      unannounced.put(name, carpools);
     }
     return factory;
   }
 
+  /** Only now has every bean had its chance to call a factory's setters. */
   @Override
-  public Object postProcessAfterInitialization(Object bean, String name) {
-    if (type.isInstance(bean) && bean instanceof CarpoolConnectionFactory carpools) {
-      LOG.info("Carpool is under '{}': {}", name, carpools.describe());
-    }
-    return bean;
+  public void onApplicationEvent(ContextRefreshedEvent event) {
+    unannounced.forEach(
+        (name, carpools) -> {
+          // One that runs without a pool has already said why.
+          if (!((Lifecycle) carpools).isRunning() || !carpools.pools().isEmpty()) {
+            LOG.info("Carpool is under '{}': {}", name, carpools.describe());
+          }
+        });
+    unannounced.clear();
   }
 
   /** Spring destroys the bean that it made, which is not the one that runs. */

@@ -2,9 +2,9 @@ package dev.carpool.spring.internal;
 
 import dev.carpool.PoolConfig;
 import java.time.Duration;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.PropertyMapper;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 
@@ -19,9 +19,10 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
  * @param validateAfterIdle Idle time after which a pooled connection is validated before use.
  *     Defaults to 500 milliseconds.
  * @param testOnBorrow Whether to validate a pooled connection before every use. Defaults to false.
- * @param maxLifetime Age at which a pooled connection is replaced. Defaults to 30 minutes.
+ * @param maxLifetime Age at which a pooled connection is replaced, or 0 for never. Defaults to 30
+ *     minutes.
  * @param abandonedTimeout Time for which a borrowed connection may go unused before it is reported
- *     as a leak. Defaults to 5 minutes.
+ *     as a leak, or 0 for never. Defaults to 5 minutes.
  * @param traceBorrows Whether leak reports have the borrower's stack trace. Defaults to false.
  * @param jmxEnabled Whether each pool has an MBean. Defaults to true.
  * @param healthTimeout Time within which the Redis health check answers.
@@ -44,37 +45,37 @@ record CarpoolProperties(
     if (healthTimeout.isNegative() || healthTimeout.isZero()) {
       throw invalid("health-timeout", healthTimeout, "It must be positive.");
     }
+    if (name != null && name.isBlank()) {
+      throw invalid("name", name, "It must not be blank.");
+    }
+    validateAfterIdle = notNegative("validate-after-idle", validateAfterIdle);
+    maxLifetime = zeroForNever(notNegative("max-lifetime", maxLifetime));
+    abandonedTimeout = zeroForNever(notNegative("abandoned-timeout", abandonedTimeout));
   }
 
   /** Returns the settings with these properties on top. */
   PoolConfig applyTo(PoolConfig base) {
-    PoolConfig config = set(base, "name", name, PoolConfig.Builder::name);
-    config =
-        set(
-            config,
-            "validate-after-idle",
-            validateAfterIdle,
-            PoolConfig.Builder::validateAfterIdle);
-    config = set(config, "test-on-borrow", testOnBorrow, PoolConfig.Builder::testOnBorrow);
-    config = set(config, "max-lifetime", maxLifetime, PoolConfig.Builder::maxLifetime);
-    config =
-        set(config, "abandoned-timeout", abandonedTimeout, PoolConfig.Builder::abandonedTimeout);
-    config = set(config, "trace-borrows", traceBorrows, PoolConfig.Builder::traceBorrows);
-    config = set(config, "jmx-enabled", jmxEnabled, PoolConfig.Builder::jmxEnabled);
-    return waitForever ? config.toBuilder().maxWait(PoolConfig.FOREVER).build() : config;
+    PoolConfig.Builder config = base.toBuilder();
+    PropertyMapper map = PropertyMapper.get();
+    map.from(name).to(config::name);
+    map.from(validateAfterIdle).to(config::validateAfterIdle);
+    map.from(testOnBorrow).to(config::testOnBorrow);
+    map.from(maxLifetime).to(config::maxLifetime);
+    map.from(abandonedTimeout).to(config::abandonedTimeout);
+    map.from(traceBorrows).to(config::traceBorrows);
+    map.from(jmxEnabled).to(config::jmxEnabled);
+    return (waitForever ? config.maxWait(PoolConfig.FOREVER) : config).build();
   }
 
-  /** One at a time, so that the pool's refusal can be laid at the right property. */
-  private static <T> PoolConfig set(
-      PoolConfig config,
-      String property,
-      @Nullable T value,
-      BiFunction<PoolConfig.Builder, T, PoolConfig.Builder> setter) {
-    try {
-      return value == null ? config : setter.apply(config.toBuilder(), value).build();
-    } catch (IllegalArgumentException e) {
-      throw invalid(property, value, String.valueOf(e.getMessage()));
+  private static @Nullable Duration notNegative(String property, @Nullable Duration value) {
+    if (value != null && value.isNegative()) {
+      throw invalid(property, value, "It must not be negative.");
     }
+    return value;
+  }
+
+  private static @Nullable Duration zeroForNever(@Nullable Duration value) {
+    return Duration.ZERO.equals(value) ? PoolConfig.FOREVER : value;
   }
 
   static RuntimeException invalid(String property, @Nullable Object value, String reason) {

@@ -1,8 +1,8 @@
 package dev.carpool.spring.internal;
 
+import dev.carpool.spring.CarpoolConnectionFactory;
 import dev.carpool.spring.CarpoolJedisConnectionFactory;
 import java.util.Objects;
-import java.util.Optional;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
@@ -22,10 +22,12 @@ final class JedisAdopter extends Adopter<JedisConnectionFactory> {
   JedisConnectionFactory replace(JedisConnectionFactory boots, String beanName) {
     JedisClientConfiguration client = boots.getClientConfiguration();
     RedisConfiguration server = serverOf(boots);
-    Optional<String> obstacle = new JedisSettings(server, client).obstacle();
-    if (obstacle.isPresent()) {
-      LOG.warn("Carpool leaves '{}' on Jedis's own pool, because {}", beanName, obstacle.get());
-      return boots;
+    if (!beans.getBean(DataRedisProperties.class).getSsl().isVerifyHostname()) {
+      // Boot says so by naming no algorithm, which Carpool takes for an oversight.
+      client
+          .getSslParameters()
+          .filter(tls -> tls.getEndpointIdentificationAlgorithm() == null)
+          .ifPresent(tls -> tls.setEndpointIdentificationAlgorithm(""));
     }
     JedisConnectionFactory carpools;
     if (server instanceof RedisSentinelConfiguration sentinels) {
@@ -46,6 +48,11 @@ final class JedisAdopter extends Adopter<JedisConnectionFactory> {
     return factory.isRedisClusterAware()
         ? Objects.requireNonNull(factory.getClusterConfiguration())
         : Objects.requireNonNull(factory.getStandaloneConfiguration());
+  }
+
+  @Override
+  void setPoolProperties(CarpoolConnectionFactory carpools, CarpoolProperties properties) {
+    ((CarpoolJedisConnectionFactory) carpools).setCarpoolConfigCustomizer(properties::applyTo);
   }
 
   @Override

@@ -1,16 +1,15 @@
 package dev.carpool.spring.internal;
 
-import java.util.Optional;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisPassword;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
-import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.util.RedisClientLibraryInfo;
 import org.springframework.util.StringUtils;
 import redis.clients.jedis.ClientSetInfoConfig;
+import redis.clients.jedis.Connection;
 import redis.clients.jedis.ConnectionPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.DriverInfo;
@@ -19,37 +18,12 @@ import redis.clients.jedis.RedisProtocol;
 
 /** Reads Spring's settings for Jedis as Spring does, whose own reading is private. */
 public record JedisSettings(RedisConfiguration server, JedisClientConfiguration client) {
-  /** Returns why Carpool cannot serve these settings, if it cannot. */
-  public Optional<String> obstacle() {
-    if (client.getClientCustomizer().isEmpty()) {
-      return Optional.empty();
-    }
-    if (!(server instanceof RedisStandaloneConfiguration)) {
-      return Optional.of("a JedisClientBuilderCustomizer is set, with Sentinel or Cluster");
-    }
-    return customized().isBeyondCarpool()
-        ? Optional.of(
-            "a JedisClientBuilderCustomizer sets a cache, provider, executor or another address")
-        : Optional.empty();
-  }
-
-  /** Returns this, or throws if there is an {@link #obstacle}. */
-  public JedisSettings requireSupported() {
-    Optional<String> obstacle = obstacle();
-    if (obstacle.isPresent()) {
-      throw new IllegalArgumentException("Carpool cannot be used, because " + obstacle.get());
-    }
-    return this;
-  }
-
   /** Returns the settings for the data nodes. */
   public JedisClientConfig clientConfig() {
-    return customized().clientConfig();
-  }
-
-  /** Returns the settings of the pool. */
-  public GenericObjectPoolConfig<?> poolConfig() {
-    return customized().poolConfig();
+    return config(
+        RedisConfiguration.getDatabaseOrElse(server, () -> 0),
+        RedisConfiguration.getUsernameOrElse(server, () -> null),
+        RedisConfiguration.getPasswordOrElse(server, RedisPassword::none));
   }
 
   /** Returns the settings for the Sentinels. */
@@ -57,17 +31,11 @@ public record JedisSettings(RedisConfiguration server, JedisClientConfiguration 
     return config(0, sentinels.getSentinelUsername(), sentinels.getSentinelPassword());
   }
 
-  private CustomizedClient.Result customized() {
-    JedisClientConfig config =
-        config(
-            RedisConfiguration.getDatabaseOrElse(server, () -> 0),
-            RedisConfiguration.getUsernameOrElse(server, () -> null),
-            RedisConfiguration.getPasswordOrElse(server, RedisPassword::none));
-    GenericObjectPoolConfig<?> pool = client.getPoolConfig().orElseGet(ConnectionPoolConfig::new);
-    return client
-        .getClientCustomizer()
-        .map(customizer -> CustomizedClient.apply(customizer, config, pool))
-        .orElseGet(() -> new CustomizedClient.Result(config, pool, false));
+  /** Returns the settings of the pool. */
+  @SuppressWarnings("unchecked") // Only an eviction policy would see the type.
+  public GenericObjectPoolConfig<Connection> poolConfig() {
+    return (GenericObjectPoolConfig<Connection>)
+        client.getPoolConfig().orElseGet(ConnectionPoolConfig::new);
   }
 
   private JedisClientConfig config(int database, @Nullable String user, RedisPassword password) {

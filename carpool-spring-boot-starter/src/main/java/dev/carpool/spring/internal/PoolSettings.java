@@ -18,7 +18,8 @@ public final class PoolSettings {
         : config;
   }
 
-  static PoolConfig unlimited() {
+  /** Returns the settings for when pooling is off, and Spring would open any number. */
+  public static PoolConfig unlimited() {
     return PoolConfig.builder()
         .name(NAME)
         .maxTotal(-1)

@@ -1,12 +1,14 @@
 package dev.carpool.spring.internal;
 
 import dev.carpool.PoolConfig;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.ClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.DomainSocketConfiguration;
-import org.springframework.data.redis.connection.RedisConfiguration.SentinelConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.StaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.WithHostAndPort;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
 /** The pieces of the start-up line. */
 public final class Summary {
@@ -15,10 +17,10 @@ public final class Summary {
   /** Says where the server is, and nothing of the credentials. */
   public static String of(RedisConfiguration server) {
     if (server instanceof ClusterConfiguration cluster) {
-      return "the cluster of " + cluster.getClusterNodes();
+      return ofCluster(cluster.getClusterNodes());
     }
-    if (server instanceof SentinelConfiguration sentinels) {
-      return "the primary that " + sentinels.getSentinels() + " name";
+    if (server instanceof RedisSentinelConfiguration sentinels) {
+      return ofSentinels(sentinels.getRequiredMaster().getName(), sentinels.getSentinels());
     }
     if (server instanceof StaticMasterReplicaConfiguration fixed) {
       return "primary and replicas " + fixed.getNodes().stream().map(Summary::address).toList();
@@ -37,6 +39,14 @@ public final class Summary {
             pool.maxWait().equals(PoolConfig.FOREVER)
                 ? "unlimited"
                 : pool.maxWait().toMillis() + " ms");
+  }
+
+  static String ofCluster(Collection<?> nodes) {
+    return "the cluster of " + nodes;
+  }
+
+  static String ofSentinels(@Nullable String primaryName, Collection<?> sentinels) {
+    return "the primary '%s' of Sentinels %s".formatted(primaryName, sentinels);
   }
 
   private static String address(WithHostAndPort node) {
