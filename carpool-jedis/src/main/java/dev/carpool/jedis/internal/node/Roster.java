@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * compare-and-set; a hash set, which costs several times that, only takes the overflow.
  */
 final class Roster<T> {
-  private static final int SLOTS = 4096;
+  // Enough for as many virtual threads as the line has room for.
+  private static final int SLOTS = 32_768;
   // Odd, so that all slots are used; and over a cache line, since threads' ids are consecutive.
   private static final int STRIDE = 17;
 
