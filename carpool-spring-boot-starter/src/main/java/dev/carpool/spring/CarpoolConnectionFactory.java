@@ -3,10 +3,11 @@ package dev.carpool.spring;
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import java.util.List;
+import org.springframework.context.Lifecycle;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** A connection factory on Carpool, for either driver. */
-public interface CarpoolConnectionFactory extends RedisConnectionFactory {
+public interface CarpoolConnectionFactory extends RedisConnectionFactory, Lifecycle {
   /** Returns the pool settings: those of the client configuration, unless others were set. */
   PoolConfig getCarpoolConfig();
 

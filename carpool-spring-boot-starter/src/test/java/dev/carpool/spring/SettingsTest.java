@@ -122,6 +122,18 @@ class SettingsTest {
         .returns(false, PoolConfig::jmxEnabled);
   }
 
+  @ParameterizedTest
+  @CsvSource({"true,0", "false,1"})
+  void withoutBatchingAConnectionHoldsASocket(boolean batching, int held) {
+    var factory =
+        apps.start("jedis pool", url, "carpool.batching=" + batching)
+            .getBean(CarpoolConnectionFactory.class);
+
+    apps.closing(factory.getConnection()).keyCommands().exists(new byte[] {1});
+
+    eventually("held", () -> assertThat(factory.pools().get(0).stats().active()).isEqualTo(held));
+  }
+
   static class LateSwitch {
     LateSwitch(LettuceConnectionFactory factory) {
       factory.setShareNativeConnection(false);

@@ -17,7 +17,6 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
 import org.springframework.boot.thread.Threading;
 import org.springframework.context.ApplicationListener;
-import org.springframework.context.Lifecycle;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.env.Environment;
@@ -50,13 +49,9 @@ abstract class Adopter<F>
   }
 
   /** Returns Carpool's factory with the same settings. */
-  abstract F replace(F boots, String beanName);
+  abstract F replace(F boots);
 
-  void setPoolProperties(CarpoolConnectionFactory carpools, CarpoolProperties properties) {
-    carpools.setCarpoolConfig(properties.applyTo(carpools.getCarpoolConfig()));
-  }
-
-  abstract void setBatching(F carpools, boolean batching);
+  abstract void apply(CarpoolProperties properties, CarpoolConnectionFactory carpools);
 
   abstract DataRedisProperties.Pool poolProperties(DataRedisProperties properties);
 
@@ -70,7 +65,7 @@ abstract class Adopter<F>
     F factory = type.cast(bean);
     if (isBoots(name)) {
       checkPoolProperties();
-      factory = replace(factory, name);
+      factory = replace(factory);
       replacements.put(name, factory);
     } else if (!(bean instanceof CarpoolConnectionFactory)) {
       LOG.info(
@@ -79,11 +74,7 @@ abstract class Adopter<F>
           type.getSimpleName());
     }
     if (factory instanceof CarpoolConnectionFactory carpools) {
-      CarpoolProperties properties = beans.getBean(CarpoolProperties.class);
-      setPoolProperties(carpools, properties);
-      if (!properties.batching()) {
-        setBatching(factory, false);
-      }
+      apply(beans.getBean(CarpoolProperties.class), carpools);
       unannounced.put(name, carpools);
     }
     return factory;
@@ -95,7 +86,7 @@ abstract class Adopter<F>
     unannounced.forEach(
         (name, carpools) -> {
           // One that runs without a pool has already said why.
-          if (!((Lifecycle) carpools).isRunning() || !carpools.pools().isEmpty()) {
+          if (!carpools.isRunning() || !carpools.pools().isEmpty()) {
             LOG.info("Carpool is under '{}': {}", name, carpools.describe());
           }
         });

@@ -19,7 +19,7 @@ final class JedisAdopter extends Adopter<JedisConnectionFactory> {
   }
 
   @Override
-  JedisConnectionFactory replace(JedisConnectionFactory boots, String beanName) {
+  JedisConnectionFactory replace(JedisConnectionFactory boots) {
     JedisClientConfiguration client = boots.getClientConfiguration();
     RedisConfiguration server = serverOf(boots);
     if (!beans.getBean(DataRedisProperties.class).getSsl().isVerifyHostname()) {
@@ -51,13 +51,12 @@ final class JedisAdopter extends Adopter<JedisConnectionFactory> {
   }
 
   @Override
-  void setPoolProperties(CarpoolConnectionFactory carpools, CarpoolProperties properties) {
-    ((CarpoolJedisConnectionFactory) carpools).setCarpoolConfigCustomizer(properties::applyTo);
-  }
-
-  @Override
-  void setBatching(JedisConnectionFactory carpools, boolean batching) {
-    ((CarpoolJedisConnectionFactory) carpools).setBatching(batching);
+  void apply(CarpoolProperties properties, CarpoolConnectionFactory carpools) {
+    var jedis = (CarpoolJedisConnectionFactory) carpools;
+    jedis.setCarpoolConfigCustomizer(properties::applyTo);
+    if (!properties.batching()) {
+      jedis.setBatching(false);
+    }
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.carpool.spring.internal;
 
+import dev.carpool.spring.CarpoolConnectionFactory;
 import dev.carpool.spring.CarpoolLettuceConnectionFactory;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +23,7 @@ final class LettuceAdopter extends Adopter<LettuceConnectionFactory> {
   }
 
   @Override
-  LettuceConnectionFactory replace(LettuceConnectionFactory boots, String beanName) {
+  LettuceConnectionFactory replace(LettuceConnectionFactory boots) {
     LettuceClientConfiguration client = boots.getClientConfiguration();
     Duration timeout =
         beans.getBean(DataRedisProperties.class).getTimeout() != null
@@ -60,11 +61,12 @@ final class LettuceAdopter extends Adopter<LettuceConnectionFactory> {
   }
 
   @Override
-  void setBatching(LettuceConnectionFactory carpools, boolean batching) {
-    if (!batching) {
+  void apply(CarpoolProperties properties, CarpoolConnectionFactory carpools) {
+    if (!properties.batching()) {
       throw CarpoolProperties.invalid(
           "batching", false, "It applies to Jedis only, and the driver in use is Lettuce.");
     }
+    carpools.setCarpoolConfig(properties.applyTo(carpools.getCarpoolConfig()));
   }
 
   @Override
