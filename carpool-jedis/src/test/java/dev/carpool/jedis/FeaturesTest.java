@@ -246,6 +246,9 @@ class FeaturesTest {
       }
       await().until(() -> server.info("blocked_clients").equals("2"));
       Threads.PLATFORM.run(20, caller -> assertThat(client.incr("n" + caller)).isEqualTo(1));
+      String large = "x".repeat(1 << 20);
+      Threads.PLATFORM.run(
+          6, caller -> assertThat(client.append("large" + caller, large)).isEqualTo(1 << 20));
       assertThat(server.clients()).isEqualTo(3);
       assertThat(server.info("blocked_clients")).isEqualTo("2");
       client.rpush("queue", "job", "job", "job");

@@ -187,4 +187,16 @@ class PoolControlsTest {
       assertThat(JedisCarpool.engines(client).get(0).config().maxTotal()).isEqualTo(7);
     }
   }
+
+  @Test
+  void theEvictorOfTheClientsPoolTakesNoSocketsForItsIdleHandles() {
+    try (RedisClient client = carpool(server, 2).batching(false).client()) {
+      client.getPool().setMinIdle(2);
+      client.getPool().setDurationBetweenEvictionRuns(Duration.ofMillis(20));
+      await().until(() -> client.getPool().getNumIdle() == 2);
+
+      assertThat(stats(client).active()).isZero();
+      assertThat(client.ping()).isEqualTo("PONG");
+    }
+  }
 }

@@ -16,6 +16,7 @@ import dev.carpool.testing.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
@@ -26,6 +27,7 @@ class LineLimitsTest {
 
   private final CompletableFuture<Boolean> socketIsFree = new CompletableFuture<>();
   private final List<Future<Stage>> calls = new ArrayList<>();
+  private final List<Integer> batchSizes = new CopyOnWriteArrayList<>();
   private volatile long patience = Nanos.NEVER;
 
   // Nothing sweeps it, so what is in the line stays there.
@@ -40,7 +42,10 @@ class LineLimitsTest {
             @Override
             public Trip take() {
               socketIsFree.join();
-              return batch -> batch.forEach(ride -> ride.settle(Stage.ANSWERED, null));
+              return batch -> {
+                batchSizes.add(batch.size());
+                batch.forEach(ride -> ride.settle(Stage.ANSWERED, null));
+              };
             }
 
             @Override
@@ -71,6 +76,18 @@ class LineLimitsTest {
     fill(slices - 1, large());
     fill(Batcher.MAX_COMMANDS / slices, SMALL);
     assertFull();
+  }
+
+  @Test
+  void aLargeCommandTravelsAloneWhateverItsSize() {
+    fill(2, SMALL);
+    fill(2, large());
+    fill(3, SMALL);
+    fill(1, Command.of(List.of("ECHO", "x".repeat(Batcher.MAX_BYTES))));
+    socketIsFree.complete(true);
+
+    assertThat(calls).allSatisfy(call -> assertThat(resultOf(call)).isEqualTo(Stage.ANSWERED));
+    assertThat(batchSizes).containsExactlyInAnyOrder(2, 1, 1, 3, 1);
   }
 
   private static Command large() {

@@ -34,6 +34,10 @@ public final class Batcher implements Watchdog.Watched {
   /** The most commands in the line or on their way. */
   public static final int MAX_COMMANDS = 32_768;
 
+  // What a command counts as. The upper bound lets one of any size in, and leaves room for others.
+  private static final int LIGHTEST = MAX_BYTES / MAX_COMMANDS;
+  private static final int HEAVIEST = 1 << 20;
+
   // How soon the watchdog sends another socket when the trips that are out have stalled.
   private static final long STALL = Nanos.ofMillis(2);
   private static final long EXPIRY_PERIOD = Nanos.ofMillis(10);
@@ -69,8 +73,8 @@ public final class Batcher implements Watchdog.Watched {
   public void execute(Ride ride) {
     int crowd = callers.incrementAndGet();
     try {
-      boolean direct = crowd <= pace.directCallers(transport.width()) && closedBy == null;
-      if (!direct || !goDirect(List.of(ride), crowd == 1)) {
+      boolean direct = crowd <= pace.directCallers(transport.width()) || ride.travelsAlone();
+      if (!direct || closedBy != null || !goDirect(List.of(ride), crowd == 1)) {
         share(ride);
       }
     } finally {
@@ -87,7 +91,7 @@ public final class Batcher implements Watchdog.Watched {
   }
 
   private void share(Ride ride) {
-    int weight = (int) Math.max(ride.command().bytes(), MAX_BYTES / MAX_COMMANDS);
+    int weight = (int) Math.min(HEAVIEST, Math.max(LIGHTEST, ride.command().bytes()));
     if (!room.tryAcquire(weight) && !awaitRoom(ride, weight)) {
       return;
     }
@@ -197,13 +201,18 @@ public final class Batcher implements Watchdog.Watched {
     while (load < 1) {
       // Grown first: if memory runs out, no ride is left in neither the line nor the batch.
       batch.ensureCapacity(batch.size() + 1);
-      Ride ride = line.poll();
+      Ride ride = line.peek();
       if (ride == null) {
         return false;
       }
+      if (ride.travelsAlone() && !batch.isEmpty()) {
+        return true;
+      }
+      // Not a poll: if the ride has just been withdrawn, that would take the next one unseen.
+      line.remove(ride);
       if (ride.claim()) {
         batch.add(ride);
-        load += pace.load(ride.command().bytes());
+        load += ride.travelsAlone() ? 1 : pace.load(ride.command().bytes());
       }
     }
     return true;

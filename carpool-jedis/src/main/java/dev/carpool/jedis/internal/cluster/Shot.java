@@ -1,7 +1,6 @@
 package dev.carpool.jedis.internal.cluster;
 
 import dev.carpool.jedis.internal.handle.Handle;
-import dev.carpool.jedis.internal.node.Node;
 import dev.carpool.jedis.internal.wire.Command;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -54,7 +53,7 @@ final class Shot {
    */
   static void fire(Member member, List<Shot> shots, long start) {
     Shot first = shots.get(0);
-    if (shots.size() > 1 || first.course.isAsking() || !Node.canShare(first.command)) {
+    if (shots.size() > 1 || first.course.isAsking() || !first.command.trait().isShareable()) {
       firePinned(member, shots, start);
       return;
     }

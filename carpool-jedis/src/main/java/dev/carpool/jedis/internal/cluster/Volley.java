@@ -150,7 +150,6 @@ final class Volley {
     if (!(shot.outcome instanceof JedisException failure)) {
       return Course.Retry.NEVER;
     }
-
     return shot.course.after(from, failure);
   }
 

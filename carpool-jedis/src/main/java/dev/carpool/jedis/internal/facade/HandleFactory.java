@@ -15,9 +15,10 @@ final class HandleFactory extends BasePooledObjectFactory<Connection> {
     this.route = route;
   }
 
+  /** The stock evictor calls this too, and keeps what it gets to fill minIdle. */
   @Override
   public Connection create() {
-    return Handle.open(route);
+    return Handle.openIdle(route);
   }
 
   @Override
@@ -37,7 +38,7 @@ final class HandleFactory extends BasePooledObjectFactory<Connection> {
   @Override
   public void passivateObject(PooledObject<Connection> pooled) {
     pooled.getObject().close();
-    if (pooled.getBorrowedCount() == 0 && route.fleet().batching()) {
+    if (pooled.getBorrowedCount() == 0) {
       route.node().engine().addObject();
     }
   }

@@ -53,6 +53,11 @@ public final class Handle extends Connection {
     return open(route, null);
   }
 
+  /** Returns a handle that takes no socket before its first command, even without batching. */
+  public static Handle openIdle(Route route) {
+    return new Handle(route, null);
+  }
+
   static Handle open(Route route, Leaks.@Nullable Ticket ticket) {
     Handle handle = new Handle(route, ticket);
     try {

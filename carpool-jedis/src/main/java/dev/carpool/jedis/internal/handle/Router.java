@@ -54,7 +54,8 @@ final class Router {
     if (pin == null
         && held == null
         && batching
-        && (command.trait() == CommandTrait.UNWATCH || (mayShare && Node.canShare(command)))) {
+        && (command.trait() == CommandTrait.UNWATCH
+            || (mayShare && command.trait().isShareable()))) {
       held = command;
       return;
     }

@@ -79,8 +79,13 @@ final class Exchanges implements Transport {
         reply = wire.read();
       }
       pace.observe(roundTrip, batch.size(), wire.bytesRead() - bytesBefore);
+      wire.closeIfRejected(reply);
       // Before the last reply is handed over, so that no socket is out once all calls have ended.
-      lease.close();
+      if (wire.isOpen()) {
+        lease.close();
+      } else {
+        lease.invalidate();
+      }
       answer(batch.get(last), reply);
     } catch (Throwable failure) {
       abandon(lease, wire, batch, settled, open ? Stage.LOST : Stage.REFUSED, failure);

@@ -24,9 +24,6 @@ import redis.clients.jedis.exceptions.JedisDataException;
 
 /** The pool for one server. A command is either {@link #share shared} or sent on a {@link Pin}. */
 public final class Node implements AutoCloseable {
-  /** A larger command takes a socket alone: it would delay a batch, or get the socket closed. */
-  public static final int LARGEST_SHARED_COMMAND = 64 * 1024;
-
   // How long close() lets commands that are already on their way finish.
   private static final long DRAIN = Nanos.ofMillis(250);
 
@@ -65,13 +62,8 @@ public final class Node implements AutoCloseable {
             () -> traffic.snapshot(batcher.queued(), sockets.pinned(), sockets.spares()));
   }
 
-  /** Tells whether {@link #share} may be given the command. */
-  public static boolean canShare(Command command) {
-    return command.trait().isShareable() && command.bytes() <= LARGEST_SHARED_COMMAND;
-  }
-
   /**
-   * Runs a command on any socket, and returns its reply or its error reply.
+   * Runs a shareable command on any socket, and returns its reply or its error reply.
    *
    * @param start when the call began, which its deadlines count from
    */

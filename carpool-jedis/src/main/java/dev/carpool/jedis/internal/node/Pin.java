@@ -156,10 +156,7 @@ public final class Pin {
               && subscriptions == 0;
       return;
     }
-    if (reply instanceof JedisDataException error
-        && ErrorReply.of(error.getMessage()) == ErrorReply.PROTOCOL_ERROR) {
-      wire.close();
-    }
+    wire.closeIfRejected(reply);
     Command answered = marked != null || owesReply() || state.inTransaction() ? marked : lastSent;
     node.health.onReply(answered == null ? CommandTrait.READ : answered.trait(), reply);
     if (marked == null) {

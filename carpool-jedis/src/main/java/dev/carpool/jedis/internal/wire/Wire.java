@@ -1,6 +1,7 @@
 package dev.carpool.jedis.internal.wire;
 
 import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.ErrorReply;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
@@ -79,6 +80,14 @@ public final class Wire implements AutoCloseable {
     Object reply = in.next();
     replies++;
     return reply;
+  }
+
+  /** Closes the wire if the reply says that the server is about to. */
+  public void closeIfRejected(@Nullable Object reply) {
+    if (reply instanceof JedisDataException error
+        && ErrorReply.of(error.getMessage()) == ErrorReply.PROTOCOL_ERROR) {
+      close();
+    }
   }
 
   /** Makes one round trip for a command of Carpool's own, and returns as {@link #read} does. */
