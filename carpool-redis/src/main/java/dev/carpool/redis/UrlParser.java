@@ -17,7 +17,11 @@ final class UrlParser {
 
   private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*)://");
   private static final Pattern MISTYPED_SCHEME =
-      Pattern.compile("^(redis|valkey)s?(:/|//)|://", Pattern.CASE_INSENSITIVE);
+      Pattern.compile("^(redis|valkey)s?(: */|//)|://", Pattern.CASE_INSENSITIVE);
+  private static final Pattern SECOND_SCHEME =
+      Pattern.compile("(redis|valkey)s?://", Pattern.CASE_INSENSITIVE);
+  private static final Pattern ADDRESS_AND_QUERY =
+      Pattern.compile("[\\w.-]++(:[0-9]++)?(/[0-9]*+)?\\?[A-Za-z_-]{2,}+=");
   private static final Pattern LOCATION =
       Pattern.compile(
           "(?<address>[^/?#]*)(?<path>[^?#]*)\\??(?<query>[^#]*)(#.*)?", Pattern.DOTALL);
@@ -42,6 +46,9 @@ final class UrlParser {
     if (scheme.lookingAt()) {
       tls = usesTls(scheme.group(1));
       text = text.substring(scheme.end());
+      if (SECOND_SCHEME.matcher(text).lookingAt()) {
+        throw refusal("it has two schemes; write a '/' that starts a password as %2F");
+      }
     } else if (MISTYPED_SCHEME.matcher(text).find()) {
       throw refusal("it must start with redis:// or rediss://, with nothing before that");
     }
@@ -49,6 +56,10 @@ final class UrlParser {
     // The credentials end at the last '@' before the query, so a password may hold anything.
     Matcher queryStart = UrlQuery.START.matcher(text);
     int at = text.lastIndexOf('@', queryStart.find() ? queryStart.start() : text.length());
+    if (at >= 0 && ADDRESS_AND_QUERY.matcher(text).region(0, at).lookingAt()) {
+      throw refusal(
+          "either a parameter is not supported, or a '?' in the password must be written as %3F");
+    }
     Credentials credentials = credentials(text.substring(0, Math.max(at, 0)));
     Matcher location = LOCATION.matcher(text.substring(at + 1));
     location.lookingAt();
@@ -56,7 +67,7 @@ final class UrlParser {
     Address address = address(UrlText.trim(location.group("address")));
     Integer pathDatabase = database(location.group("path"));
     UrlQuery query = new UrlQuery(location.group("query"));
-    Integer queryDatabase = query.number("database", 0, Integer.MAX_VALUE);
+    Integer queryDatabase = query.database();
     return new RedisUrl(
         address.host(),
         address.port(),
@@ -66,7 +77,7 @@ final class UrlParser {
         queryDatabase != null ? queryDatabase : pathDatabase,
         query.timeout(),
         query.text("clientName"),
-        query.number("protocol", 2, 3),
+        query.protocol(),
         query.verifyPeer(),
         query.text("libraryName"),
         query.text("libraryVersion"));
@@ -78,12 +89,15 @@ final class UrlParser {
       case "rediss", "valkeys", "redis+ssl", "redis+tls" -> true;
       case "redis-sentinel", "rediss-sentinel" ->
           throw refusal("it names Sentinels, and one server is needed here");
-      case "redis-socket", "redis+socket", "unix" ->
-          throw refusal("it names a Unix socket, and a TCP server is needed here");
+      case "redis-socket", "redis+socket", "unix" -> throw unixSocket();
       default ->
           throw refusal(
               "the scheme must be redis, rediss, valkey, valkeys, redis+ssl or redis+tls");
     };
+  }
+
+  private static IllegalArgumentException unixSocket() {
+    return refusal("it names a Unix socket, and a TCP server is needed here");
   }
 
   /** Without a colon, the text is a password. Split first: an escaped colon separates nothing. */
@@ -115,6 +129,10 @@ final class UrlParser {
     if (!host.isEmpty() && !HOST.matcher(host).matches()) {
       throw refusal("the host may hold only letters, digits, '.', '-' and '_'");
     }
+    // The JDK would take it for an IPv4 address in one piece.
+    if (host.matches("[0-9]+")) {
+      throw refusal("the host is a number; write a port after its host, as in localhost:6379");
+    }
     return new Address(
         host.isEmpty() ? DEFAULT_HOST : host, port(parts.length > 1 ? parts[1] : null));
   }
@@ -126,7 +144,10 @@ final class UrlParser {
   }
 
   private static @Nullable Integer database(String path) {
+    if (path.endsWith(".sock")) {
+      throw unixSocket();
+    }
     String number = UrlText.trim(UrlText.trim(path).replaceAll("^/|/$", ""));
-    return number.isEmpty() ? null : UrlText.number(number, 0, Integer.MAX_VALUE, "the database");
+    return number.isEmpty() ? null : UrlText.database(number);
   }
 }

@@ -4,9 +4,9 @@ import static dev.carpool.redis.UrlText.refusal;
 
 import dev.carpool.redis.RedisUrl.PeerCheck;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.StringTokenizer;
 import java.util.TreeMap;
@@ -28,38 +28,30 @@ final class UrlQuery {
           "libraryName",
           "libraryVersion");
 
+  /** Any of the names, also as {@code client_name} or {@code client-name}. */
+  private static final String NAME = String.join("|", NAMES).replaceAll("[A-Z]", "[_-]?$0");
+
   /** Tells the start of a query from a question mark in a password. */
   static final Pattern START =
-      Pattern.compile("\\?(" + String.join("|", NAMES) + ")=", Pattern.CASE_INSENSITIVE);
+      Pattern.compile("\\?(?= *(?:" + NAME + ") *=)", Pattern.CASE_INSENSITIVE);
 
   private static final Pattern DURATION =
-      Pattern.compile("(-?[0-9]{1,19}(?:\\.[0-9]{1,9})?) *([a-z]*)");
-  private static final Map<String, TimeUnit> UNITS =
-      Map.of(
-          "ns", TimeUnit.NANOSECONDS,
-          "us", TimeUnit.MICROSECONDS,
-          "ms", TimeUnit.MILLISECONDS,
-          "", TimeUnit.MILLISECONDS,
-          "s", TimeUnit.SECONDS,
-          "m", TimeUnit.MINUTES,
-          "h", TimeUnit.HOURS,
-          "d", TimeUnit.DAYS);
+      Pattern.compile("(-?(?:[0-9]{1,19}|[0-9]{0,19}\\.[0-9]{1,9})) *(\\p{L}*)");
+
+  /** Without a unit, Lettuce means milliseconds and most other clients mean seconds. */
+  private static final Pattern MILLIS_OR_SECONDS = Pattern.compile("[1-9][0-9]?|[0-9]*\\.[0-9]+");
 
   private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
   UrlQuery(String query) {
-    StringTokenizer pairs = new StringTokenizer(query, "&;");
+    // A parameter that was appended to a URL may bring a question mark of its own.
+    StringTokenizer pairs = new StringTokenizer(START.matcher(query).replaceAll("&"), "&;");
     while (pairs.hasMoreTokens()) {
       String[] pair = pairs.nextToken().split("=", 2);
-      String name = UrlText.trim(pair[0]);
       if (pair.length < 2) {
         throw refusal("a parameter has no '='");
       }
-      if (NAMES.stream().noneMatch(name::equalsIgnoreCase)) {
-        // Ignoring one, such as ssl=true, would connect otherwise than its writer meant.
-        String which = name.matches("[A-Za-z_-]{1,32}") ? "the parameter " + name : "a parameter";
-        throw refusal(which + " is not supported; the parameters are " + String.join(", ", NAMES));
-      }
+      String name = knownName(UrlText.trim(pair[0]));
       String value = UrlText.decode(UrlText.trim(pair[1]), "the parameter " + name);
       if (!value.isEmpty()) {
         values.put(name.equalsIgnoreCase("db") ? "database" : name, value);
@@ -67,13 +59,29 @@ final class UrlQuery {
     }
   }
 
+  /** Ignoring a parameter, such as ssl=true, would connect otherwise than its writer meant. */
+  private static String knownName(String typed) {
+    if (typed.matches("(?i)" + NAME)) {
+      return typed.replaceAll("[_-]", "");
+    }
+    String which = typed.matches("[A-Za-z_-]{1,32}") ? "the parameter " + typed : "a parameter";
+    throw refusal(which + " is not supported; the parameters are " + String.join(", ", NAMES));
+  }
+
   @Nullable String text(String name) {
     return values.get(name);
   }
 
-  @Nullable Integer number(String name, int min, int max) {
-    String text = text(name);
-    return text == null ? null : UrlText.number(text, min, max, "the parameter " + name);
+  @Nullable Integer database() {
+    String text = text("database");
+    return text == null ? null : UrlText.database(text);
+  }
+
+  @Nullable Integer protocol() {
+    String text = text("protocol");
+    return text == null
+        ? null
+        : UrlText.number(text.replaceFirst("(?i)^resp", ""), 2, 3, "the protocol");
   }
 
   @Nullable Duration timeout() {
@@ -81,8 +89,15 @@ final class UrlQuery {
     if (text == null) {
       return null;
     }
-    Matcher duration = DURATION.matcher(text.toLowerCase(Locale.ROOT));
-    TimeUnit unit = duration.matches() ? UNITS.get(duration.group(2)) : null;
+    if (MILLIS_OR_SECONDS.matcher(text).matches()) {
+      throw refusal("so small a timeout could be milliseconds or seconds; add ms or s");
+    }
+    Matcher duration = DURATION.matcher(text);
+    TimeUnit unit = null;
+    if (duration.matches()) {
+      String name = duration.group(2);
+      unit = name.isEmpty() ? TimeUnit.MILLISECONDS : DurationUnits.named(name);
+    }
     if (unit == null) {
       throw refusal("timeout must be a number and one of ns, us, ms, s, m, h, d, as in 500ms");
     }
@@ -91,7 +106,8 @@ final class UrlQuery {
     if (nanos.compareTo(BigDecimal.valueOf(Long.MAX_VALUE)) > 0) {
       throw refusal("timeout is too long; 0 means none");
     }
-    return Duration.ofNanos(nanos.max(BigDecimal.ZERO).longValue());
+    // Rounded up, since zero means no timeout.
+    return Duration.ofNanos(nanos.max(BigDecimal.ZERO).setScale(0, RoundingMode.UP).longValue());
   }
 
   @Nullable PeerCheck verifyPeer() {

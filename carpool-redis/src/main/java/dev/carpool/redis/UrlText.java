@@ -2,11 +2,7 @@ package dev.carpool.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.util.HexFormat;
-import java.util.regex.Matcher;
+import java.net.URLDecoder;
 import java.util.regex.Pattern;
 
 /**
@@ -14,8 +10,9 @@ import java.util.regex.Pattern;
  * may be part of the password.
  */
 final class UrlText {
-  private static final Pattern ESCAPE = Pattern.compile("%(\\p{XDigit}{2})");
+  private static final Pattern ESCAPE = Pattern.compile("%\\p{XDigit}{2}");
   private static final Pattern BARE_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
+  private static final char UNDECODABLE = '\uFFFD';
   private static final String OPENING_QUOTES = "\"'`<“‘";
   private static final String CLOSING_QUOTES = "\"'`>”’";
 
@@ -55,26 +52,21 @@ final class UrlText {
 
   /** Undoes percent escapes. Text without any is taken as it is, and a plus is never a space. */
   static String decode(String text, String what) {
-    Matcher escape = ESCAPE.matcher(text);
-    if (!escape.find()) {
+    if (!ESCAPE.matcher(text).find()) {
       return text;
     }
     if (BARE_PERCENT.matcher(text).find()) {
       throw refusal(what + " mixes escapes with a bare '%'; write a percent sign as %25");
     }
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    int copied = 0;
-    do {
-      bytes.writeBytes(text.substring(copied, escape.start()).getBytes(UTF_8));
-      bytes.write(HexFormat.fromHexDigits(escape.group(1)));
-      copied = escape.end();
-    } while (escape.find());
-    bytes.writeBytes(text.substring(copied).getBytes(UTF_8));
-    try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes.toByteArray())).toString();
-    } catch (CharacterCodingException e) {
+    String decoded = URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+    if (decoded.indexOf(UNDECODABLE) >= 0) {
       throw refusal(what + " has escapes that are not UTF-8; write a percent sign as %25");
     }
+    return decoded;
+  }
+
+  static int database(String text) {
+    return number(text, 0, Integer.MAX_VALUE, "the database");
   }
 
   static int number(String text, int min, int max, String what) {

@@ -41,6 +41,8 @@ class RedisUrlTest {
           redis://[fe80::1%25eth0]:7000     | redis://[fe80::1%eth0]:7000
           redis://[fe80::1%eth0]            | redis://[fe80::1%eth0]:6379
           redis://cache/1?db=4              | redis://cache:6379/4
+          redis://cache?clientName=a?db=4   | redis://cache:6379/4
+          redis://cache? client_name =a@b   | redis://cache:6379
           redis://cache?DATABASE=4          | redis://cache:6379/4
           redis://cache?clientName=app@east | redis://cache:6379
           """)
@@ -114,8 +116,27 @@ class RedisUrlTest {
                 "1.2"));
   }
 
+  @Test
+  void readsParametersAsOtherClientsSpellThem() {
+    assertThat(RedisUrl.parse("rediss://cache?client_name=a&verify-peer=ca&protocol=RESP3"))
+        .isEqualTo(RedisUrl.parse("rediss://cache?clientName=a&verifyPeer=CA&protocol=3"));
+  }
+
   @ParameterizedTest
-  @CsvSource({"250,PT0.25S", "1.5s,PT1.5S", "500us,PT0.0005S", "2 m,PT2M", "1d,PT24H", "-1,PT0S"})
+  @CsvSource({
+    "250,PT0.25S",
+    "1.5s,PT1.5S",
+    "500us,PT0.0005S",
+    "2 m,PT2M",
+    "1d,PT24H",
+    "-1,PT0S",
+    "0,PT0S",
+    "5 Seconds,PT5S",
+    "1min,PT1M",
+    ".5s,PT0.5S",
+    "500µs,PT0.0005S",
+    "0.1ns,PT0.000000001S"
+  })
   void readsTimeouts(String text, Duration expected) {
     assertThat(RedisUrl.parse("redis://cache?timeout=" + text).timeout()).isEqualTo(expected);
   }
@@ -165,6 +186,14 @@ class RedisUrlTest {
           redis://cache?hunter2                 | no '='
           redis://cache?timeout=soon            | timeout
           redis://cache?timeout=999999999999d   | too long
+          redis://cache?timeout=5               | milliseconds or seconds
+          redis://cache?timeout=0.5             | milliseconds or seconds
+          6379                                  | localhost:6379
+          redis://:hunter2@6380                 | localhost:6379
+          redis://rediss://app:hunter2@cache    | two schemes
+          redis: //cache                        | must start with
+          /run/redis.sock                       | Unix socket
+          redis://cache/0?password=a@hunter2    | not supported
           redis://cache?protocol=4              | protocol
           redis://cache?verifyPeer=maybe        | verifyPeer
           """)
