@@ -61,6 +61,9 @@ class DoctorTest {
       assertFinding(
           doctor(server.url(), "--eviction-runs", "1min"), "timeout", "warn", "up to 60s");
       assertFinding(doctor(server.url(), "--no-test-while-idle"), "timeout", "warn", "up to 90s");
+      for (String off : List.of("off", "-1")) {
+        assertFinding(doctor(server.url(), "--eviction-runs", off), "timeout", "warn", "1800s");
+      }
     }
   }
 
@@ -150,6 +153,8 @@ class DoctorTest {
           .without(SECRET);
       assertFinding(doctor(server.url()).failed(1, "NOAUTH"), "auth", "fail", "CARPOOL_PASSWORD");
       doctor(":wrong-one@" + address(server)).failed(1, "WRONGPASS").without("wrong-one");
+      Run fromWindowsFile = doctor(Map.of("CARPOOL_PASSWORD", SECRET + "\r"), server.url());
+      assertFinding(fromWindowsFile.without(SECRET), "auth", "fail", "line break");
     }
   }
 

@@ -25,6 +25,11 @@ class UsageTest {
   }
 
   @Test
+  void helpIsACommandToo() {
+    assertThat(Run.of("help", "size").succeeded().out()).isEqualTo(Run.of("size", "-h").out());
+  }
+
+  @Test
   void noCommandIsBadUsage() {
     Run.of().failed(2, "subcommand", "carpool --help");
   }
@@ -44,6 +49,8 @@ class UsageTest {
           doctor http://host.invalid --pass=hunter2   | Unknown option --pass
           doctor --timeout redis://:hunter2@host.invalid        | --timeout
           doctor --timeout --cacert=redis://:hunter2@host.invalid | --timeout
+          doctor -h host.invalid -p 6379              | Unknown option -p
+          doctor --TIMEOUT=redis://:hunter2@host.invalid | --timeout
           demo --threads=u:hunter2@h                  | --threads
           demo --threads redis://h?password=hunter2   | --threads
           demo --threads 5k                           | at most 2000
@@ -57,7 +64,7 @@ class UsageTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"--json doctor --timeout 5", "doctor --timeout 5 --json"})
+  @ValueSource(strings = {"--json doctor --timeout 5", "Doctor --Timeout 5 --JSON"})
   void anErrorIsJsonTooWhenAskedFor(String line) {
     assertThat(Run.of(line.split(" ")).failed(2, "no unit").json().get("error").getAsString())
         .contains("no unit");

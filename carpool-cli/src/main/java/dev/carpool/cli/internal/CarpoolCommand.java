@@ -10,8 +10,11 @@ import java.util.Map;
 import java.util.ResourceBundle;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.HelpCommand;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
 import picocli.CommandLine.ScopeType;
 
 /** The top-level command. */
@@ -37,11 +40,21 @@ public final class CarpoolCommand {
         .addSubcommand(new DemoCommand(root.output, environment))
         .addSubcommand(new DoctorCommand(root.output, environment))
         .addSubcommand(new SizeCommand(root.output))
+        .addSubcommand(new HelpCommand())
+        .setSubcommandsCaseInsensitive(true)
+        .setOptionsCaseInsensitive(true)
         .registerConverter(int.class, Quantities::count)
         .registerConverter(Duration.class, Quantities::duration)
         .setExpandAtFiles(false)
+        .setExecutionStrategy(CarpoolCommand::run)
         .setParameterExceptionHandler(Failures::badUsage)
         .setExecutionExceptionHandler(Failures::failed);
+  }
+
+  /** Picocli lets -h excuse any mistake, so redis-cli's "-h HOST -p PORT" would exit with 0. */
+  private static int run(ParseResult parsed) {
+    parsed.asCommandLineList().forEach(Failures::requireAllMatched);
+    return new RunLast().execute(parsed);
   }
 
   static final class Version implements IVersionProvider {

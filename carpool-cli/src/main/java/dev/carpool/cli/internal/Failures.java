@@ -13,13 +13,19 @@ import picocli.CommandLine.UnmatchedArgumentException;
 final class Failures {
   private Failures() {}
 
+  static void requireAllMatched(CommandLine command) {
+    if (!command.getUnmatchedArguments().isEmpty()) {
+      throw new UnmatchedArgumentException(command, command.getUnmatchedArguments());
+    }
+  }
+
   static int badUsage(ParameterException e, String[] args) {
     String message =
         e instanceof UnmatchedArgumentException unmatched
             ? describe(unmatched)
             : Text.reason(e).replaceFirst("\\.$", "");
     for (String arg : args) {
-      String value = arg.replaceFirst("^--[a-z-]+=", "");
+      String value = arg.replaceFirst("^--[A-Za-z-]+=", "");
       if (value.contains("@") || value.contains("://")) {
         message = message.replace(value, "<URL>");
       }
@@ -51,6 +57,7 @@ final class Failures {
 
   /** The arguments tell whether JSON is wanted even when they could not be parsed. */
   private static void report(CommandLine command, String message, List<String> args) {
-    Output.printError(command, message, args.contains(Output.JSON_OPTION));
+    Output.printError(
+        command, message, args.stream().anyMatch(Output.JSON_OPTION::equalsIgnoreCase));
   }
 }

@@ -1,13 +1,17 @@
 package dev.carpool.cli.internal.doctor;
 
 import dev.carpool.PoolConfig;
+import dev.carpool.cli.internal.input.Quantities;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 
 /** The settings of the pool that the server is checked against; Carpool's defaults unless given. */
 final class PoolSettings {
   @Option(
-      names = "--max-total",
+      names = {"--max-total", "--maxTotal"},
       paramLabel = "N",
       description = "The pool's maxTotal (default: ${DEFAULT-VALUE}).")
   int maxTotal = PoolConfig.defaults().maxTotal();
@@ -21,13 +25,15 @@ final class PoolSettings {
   @Option(
       names = "--eviction-runs",
       paramLabel = "TIME",
-      description = "The pool's timeBetweenEvictionRuns (default: 30s).")
+      converter = TimeOrOff.class,
+      description = "The pool's timeBetweenEvictionRuns, or off (default: 30s).")
   Duration timeBetweenEvictionRuns = PoolConfig.defaults().timeBetweenEvictionRuns();
 
   @Option(
       names = "--min-evictable-idle",
       paramLabel = "TIME",
-      description = "The pool's minEvictableIdle (default: 60s).")
+      converter = TimeOrOff.class,
+      description = "The pool's minEvictableIdle, or off (default: 60s).")
   Duration minEvictableIdle = PoolConfig.defaults().minEvictableIdle();
 
   @Option(names = "--no-test-while-idle", description = "The pool has testWhileIdle off.")
@@ -40,8 +46,18 @@ final class PoolSettings {
 
   /** How long a socket can lie in the pool before it is either pinged or closed. */
   Duration longestSilence() {
-    return noTestWhileIdle
-        ? minEvictableIdle.plus(timeBetweenEvictionRuns)
-        : timeBetweenEvictionRuns;
+    Duration untilVisited =
+        noTestWhileIdle ? minEvictableIdle.plus(timeBetweenEvictionRuns) : timeBetweenEvictionRuns;
+    return Collections.min(List.of(untilVisited, PoolConfig.defaults().maxLifetime()));
+  }
+
+  /** Commons Pool writes "off" as -1. */
+  static final class TimeOrOff implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      return text.strip().matches("(?i)off|never|forever|-1( *ms)?")
+          ? PoolConfig.FOREVER
+          : Quantities.duration(text);
+    }
   }
 }

@@ -1,9 +1,11 @@
 package dev.carpool.cli.internal.input;
 
+import dev.carpool.redis.DurationUnits;
 import java.math.BigDecimal;
 import java.text.Normalizer;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.TypeConversionException;
@@ -36,26 +38,24 @@ public final class Quantities {
   /** Reads a count that may end in {@code /s} or {@code qps}. */
   public static int rate(String text) {
     Quantity rate = split(text, "a rate such as 500, 50k or 50_000");
-    String unit = rate.unit().replaceFirst(" *((ops)?/ *(s|sec)|[qr]ps)$", "");
+    String unit = rate.unit().replaceFirst(" *((ops|req)?/ *(s|sec)|[qr]ps)$", "");
     return count(new Quantity(rate.typed(), rate.digits(), unit));
   }
 
   /** Reads {@code 0.5ms}, {@code 500us}, {@code 2 s} or {@code 1min}. */
   public static Duration duration(String text) {
     Quantity time = split(text, "a duration such as 500us, 0.5ms or 2s");
-    long nanosPerUnit =
-        switch (time.unit()) {
-          case "ns", "nanos", "nanosecond", "nanoseconds" -> 1L;
-          case "us", "μs", "usec", "micros", "microsecond", "microseconds" -> 1_000L;
-          case "ms", "msec", "millis", "millisecond", "milliseconds" -> 1_000_000L;
-          case "s", "sec", "secs", "second", "seconds" -> 1_000_000_000L;
-          case "min", "mins", "minute", "minutes" -> 60_000_000_000L;
-          case "h", "hour", "hours" -> 3_600_000_000_000L;
-          case "" -> throw time.refusal("has no unit: add us, ms, s or min");
-          case "m" -> throw time.refusal("could be minutes or milliseconds: write min or ms");
-          default -> throw time.refusal("has an unknown unit: use ns, us, ms, s, min or h");
-        };
-    BigDecimal nanos = number(time, '.').multiply(BigDecimal.valueOf(nanosPerUnit));
+    if (time.unit().isEmpty()) {
+      throw time.refusal("has no unit: add us, ms, s or min");
+    }
+    if (time.unit().equals("m")) {
+      throw time.refusal("could be minutes or milliseconds: write min or ms");
+    }
+    TimeUnit unit = DurationUnits.named(time.unit());
+    if (unit == null) {
+      throw time.refusal("has an unknown unit: use ns, us, ms, s, min or h");
+    }
+    BigDecimal nanos = number(time, '.').multiply(BigDecimal.valueOf(unit.toNanos(1)));
     if (nanos.compareTo(BigDecimal.ONE) < 0 || nanos.compareTo(MAX_NANOS) > 0) {
       throw time.refusal("must be more than zero and at most 24h");
     }
@@ -108,7 +108,7 @@ public final class Quantities {
     if (typed.length() > MAX_LENGTH) {
       throw new TypeConversionException("it is too long to be " + expected);
     }
-    // This form has plain spaces for no-break ones, and the Greek mu for the micro sign.
+    // This form has plain spaces for no-break ones, and plain digits for wide ones.
     String text = Normalizer.normalize(typed, Normalizer.Form.NFKC);
     Matcher parts = QUANTITY.matcher(text.strip().toLowerCase(Locale.ROOT));
     if (!parts.matches() || typed.chars().anyMatch(Quantities::isRaisedOrFraction)) {

@@ -80,20 +80,23 @@ record Diagnosis(Target target, Duration timeout) {
         : "The server hung up: use rediss:// if this port speaks TLS, or else read its log.";
   }
 
-  private static Finding ofReply(String check, String reply) {
+  private Finding ofReply(String check, String reply) {
     // A server that does not know a command quotes its arguments, and AUTH's are secret.
     String detail = "The server says: " + reply.replaceFirst("(?s),? with args.*", "");
     return switch (ErrorReply.of(reply)) {
-      case NOT_AUTHENTICATED ->
-          Finding.fail(
-              AUTH,
-              detail,
-              "Give the right user in the URL, and its password in CARPOOL_PASSWORD.");
+      case NOT_AUTHENTICATED -> Finding.fail(AUTH, detail, credentialsFix());
       case TOO_MANY_CLIENTS ->
           Finding.fail(
               "clients", detail, "Raise maxclients, or lower maxTotal in the applications.");
       default -> Finding.fail(check, detail, replyFix(check, reply));
     };
+  }
+
+  private String credentialsFix() {
+    String password = target.password();
+    return password != null && !password.equals(password.strip())
+        ? "The password starts or ends with a space or a line break: take that out unless it is meant."
+        : "Name the user as in redis://USER:@host, colon included, and give its password in CARPOOL_PASSWORD.";
   }
 
   private static String replyFix(String check, String reply) {

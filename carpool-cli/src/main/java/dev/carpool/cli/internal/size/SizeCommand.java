@@ -46,7 +46,7 @@ public final class SizeCommand implements Callable<Integer> {
   int instances = 1;
 
   @Option(
-      names = "--maxclients",
+      names = {"--maxclients", "--max-clients"},
       paramLabel = "N",
       description = "The server's maxclients (default: ${DEFAULT-VALUE}, as in Redis).")
   int maxclients = 10_000;
