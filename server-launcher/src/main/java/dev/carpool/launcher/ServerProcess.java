@@ -117,7 +117,7 @@ public final class ServerProcess implements AutoCloseable {
   }
 
   private void kill(Process server) {
-    awaitExit(server.destroyForcibly());
+    server.destroyForcibly().onExit().join(); // Unlike waitFor, this works in an interrupted test.
     warden.forget(server);
   }
 
@@ -155,20 +155,5 @@ public final class ServerProcess implements AutoCloseable {
 
   private Path logFile() {
     return directory.resolve("server.log");
-  }
-
-  /** Waits whatever the interrupt flag says, and keeps it: clean-up runs in interrupted tests. */
-  static void awaitExit(Process process) {
-    boolean interrupted = false;
-    while (process.isAlive()) {
-      try {
-        process.waitFor();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
   }
 }

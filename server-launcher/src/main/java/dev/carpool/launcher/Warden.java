@@ -77,6 +77,6 @@ final class Warden implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    ServerProcess.awaitExit(shell);
+    shell.onExit().join();
   }
 }

@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * RedisServer good = RedisServer.startTls(ca.server());          // connect with ca.sslContext()
  * RedisServer mutual = RedisServer.startMutualTls(ca.server());  // ca.sslContext(ca.client())
  * RedisServer wrongHost = RedisServer.startTls(ca.wrongHost());
- * RedisServer stranger = RedisServer.startTls(Certificates.untrusted().server());
  * }</pre>
  */
 public final class Certificates {
@@ -38,7 +37,7 @@ public final class Certificates {
   public static final String PASSWORD = "changeit";
 
   private static final String AUTHORITY = "authority";
-  private static final Map<String, Certificates> authorities = new HashMap<>();
+  private static @Nullable Certificates shared;
 
   private final Map<String, Identity> issued = new HashMap<>();
   private final Path directory;
@@ -46,11 +45,11 @@ public final class Certificates {
   private final Path certificate;
   private final Path trustStore;
 
-  private Certificates(String name) throws IOException, GeneralSecurityException {
+  private Certificates() throws IOException, GeneralSecurityException {
     directory = Files.createTempDirectory("carpool-tls");
     directory.toFile().deleteOnExit();
     allKeys = file("all.p12");
-    generate(AUTHORITY, "-dname", "CN=" + name, "-ext", "bc:c");
+    generate(AUTHORITY, "-dname", "CN=Test authority", "-ext", "bc:c");
     Certificate own = load(allKeys).getCertificate(AUTHORITY);
     certificate = pem("authority.crt", "CERTIFICATE", own.getEncoded());
     KeyStore trusted = emptyStore();
@@ -58,18 +57,12 @@ public final class Certificates {
     trustStore = save("trust.p12", trusted);
   }
 
-  /** The authority that a test's clients trust. */
-  public static Certificates trusted() {
-    return authority("Trusted test authority");
-  }
-
-  /** A second authority, unrelated to the first. */
-  public static Certificates untrusted() {
-    return authority("Untrusted test authority");
-  }
-
-  private static synchronized Certificates authority(String name) {
-    return authorities.computeIfAbsent(name, key -> unchecked(() -> new Certificates(key)));
+  /** The authority that a test's clients trust. The JDK's own trust store does not. */
+  public static synchronized Certificates trusted() {
+    if (shared == null) {
+      shared = unchecked(Certificates::new);
+    }
+    return shared;
   }
 
   /** A certificate for {@code localhost} and {@code 127.0.0.1}. */

@@ -85,18 +85,7 @@ public final class RedisCluster implements AutoCloseable {
     return node;
   }
 
-  /** Adds a replica, and waits until it has the data and every node lists it. */
-  public RedisServer addReplica(RedisServer primary) {
-    RedisServer node = join(fleet.answering());
-    replicate(node, primary);
-    awaitReady();
-    return node;
-  }
-
-  /**
-   * Stops a node, dead or alive, and makes the others forget it. It must have no slots and no
-   * replicas: to replace a primary, add a replica, {@link #promote} that, and remove the old one.
-   */
+  /** Stops a node, dead or alive, that has no slots or replicas, and makes the others forget it. */
   public void remove(RedisServer node) {
     // Which client port a node is listed with depends on the version; its bus port does not.
     String address = "@" + Objects.requireNonNull(busPorts.get(node)).number();

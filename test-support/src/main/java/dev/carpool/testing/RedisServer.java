@@ -27,16 +27,14 @@ public final class RedisServer implements AutoCloseable {
 
   private final ServerProcess process;
   private final @Nullable ReservedPort tlsPort;
-  private String @Nullable [] login;
+  private final @Nullable String password;
   private @Nullable AdminConnection admin;
 
   private RedisServer(String config, @Nullable ReservedPort tlsPort, List<String> arguments) {
     this.process = ServerProcess.start(DEFAULTS + config, arguments);
     this.tlsPort = tlsPort;
-    int password = arguments.indexOf("--requirepass") + 1;
-    if (password > 0) {
-      login = new String[] {"AUTH", arguments.get(password)};
-    }
+    int option = arguments.indexOf("--requirepass");
+    this.password = option < 0 ? null : arguments.get(option + 1);
   }
 
   /** Starts a server with arguments such as {@code "--requirepass", "secret"}. */
@@ -121,11 +119,6 @@ public final class RedisServer implements AutoCloseable {
     process.restart();
   }
 
-  /** Sets the credentials that {@link #command} connects with; {@code --requirepass} is known. */
-  public synchronized void loginAs(String user, String password) {
-    login = new String[] {"AUTH", user, password};
-  }
-
   /**
    * Runs a command and gives its reply as {@code redis-cli --raw} prints it: an array one item a
    * line, and nil as the empty string.
@@ -147,12 +140,16 @@ public final class RedisServer implements AutoCloseable {
 
   /** One field of INFO, such as {@code role} or {@code total_connections_received}. */
   public String info(String field) {
-    return command("INFO", "everything")
-        .lines()
-        .filter(line -> line.startsWith(field + ":"))
-        .map(line -> line.substring(field.length() + 1))
+    return field(command("INFO", "everything"), field);
+  }
+
+  /** One field of a reply in the form of INFO's. */
+  static String field(String info, String name) {
+    return info.lines()
+        .filter(line -> line.startsWith(name + ":"))
+        .map(line -> line.substring(name.length() + 1))
         .findFirst()
-        .orElseThrow(() -> new IllegalArgumentException("INFO has no field " + field));
+        .orElseThrow(() -> new IllegalArgumentException("INFO has no field " + name));
   }
 
   /** How many clients are connected, not counting the connection that asks. */
@@ -168,11 +165,6 @@ public final class RedisServer implements AutoCloseable {
         .filter(line -> line.startsWith(prefix))
         .mapToLong(line -> Long.parseLong(line.substring(prefix.length(), line.indexOf(','))))
         .sum();
-  }
-
-  /** The user and system CPU time that the server has used since it started. */
-  public double cpuSeconds() {
-    return Double.parseDouble(info("used_cpu_user")) + Double.parseDouble(info("used_cpu_sys"));
   }
 
   @Override
@@ -201,8 +193,8 @@ public final class RedisServer implements AutoCloseable {
     disconnect();
     var fresh = new AdminConnection(plainPort());
     try {
-      if (login != null) {
-        fresh.call(login);
+      if (password != null) {
+        fresh.call("AUTH", password);
       }
     } catch (IllegalStateException refused) {
       fresh.close();

@@ -20,6 +20,7 @@ public final class SentinelGroup implements AutoCloseable {
   public static final String NAME = "mymaster";
 
   private static final int SENTINELS = 3;
+  private static final Duration FAILOVER_TIMEOUT = Duration.ofSeconds(4);
   private static final String DEFAULT_USER = "default";
 
   private final Fleet nodes;
@@ -134,7 +135,7 @@ public final class SentinelGroup implements AutoCloseable {
         set(sentinel, "auth-pass", password);
       }
       set(sentinel, "down-after-milliseconds", "" + settings.downAfter.toMillis());
-      set(sentinel, "failover-timeout", "" + settings.failoverTimeout.toMillis());
+      set(sentinel, "failover-timeout", "" + FAILOVER_TIMEOUT.toMillis());
       // A Sentinel that was frozen or starved would otherwise do nothing for 30 s.
       sentinel.command("SENTINEL", "DEBUG", "tilt-period", "1000");
     }
@@ -243,7 +244,6 @@ public final class SentinelGroup implements AutoCloseable {
   public static final class Builder {
     private int replicas = 1;
     private Duration downAfter = Duration.ofSeconds(1);
-    private Duration failoverTimeout = Duration.ofSeconds(4);
     private @Nullable Login login;
     private @Nullable Login sentinelLogin;
     private @Nullable Identity tls;
@@ -259,12 +259,6 @@ public final class SentinelGroup implements AutoCloseable {
     /** How long a silent primary goes before the Sentinels replace it; a second unless set. */
     public Builder downAfter(Duration silence) {
       downAfter = silence;
-      return this;
-    }
-
-    /** When a stuck failover is aborted; four seconds unless set. */
-    public Builder failoverTimeout(Duration limit) {
-      failoverTimeout = limit;
       return this;
     }
 

@@ -73,16 +73,11 @@ public final class SlotMigration {
     fleet.await(
         () ->
             Fleet.check(
-                epoch(knownTo, "cluster_current_epoch:") >= epoch(of, "cluster_my_epoch:"),
+                epoch(knownTo, "cluster_current_epoch") >= epoch(of, "cluster_my_epoch"),
                 knownTo + " has not heard of the epoch of " + of));
   }
 
   private static long epoch(RedisServer node, String field) {
-    return node.command("CLUSTER", "INFO")
-        .lines()
-        .filter(line -> line.startsWith(field))
-        .mapToLong(line -> Long.parseLong(line.substring(field.length())))
-        .findFirst()
-        .orElseThrow();
+    return Long.parseLong(RedisServer.field(node.command("CLUSTER", "INFO"), field));
   }
 }

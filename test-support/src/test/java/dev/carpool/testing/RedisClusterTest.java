@@ -46,12 +46,7 @@ class RedisClusterTest {
 
       migration.finish();
       assertThatThrownBy(() -> source.command("GET", "{a}2")).hasMessageStartingWith("MOVED");
-      RedisServer replica = cluster.addReplica(target);
-      assertThat(replica.command("DBSIZE")).isEqualTo("2");
       assertThat(target.command("MGET", "{a}1", "{a}2")).isEqualTo("one\ntwo");
-
-      cluster.remove(replica);
-      assertThat(source.command("CLUSTER", "INFO")).contains("cluster_known_nodes:4");
     }
   }
 }

@@ -25,7 +25,6 @@ class RedisServerTest {
       assertThatThrownBy(() -> server.command("INCR", "k")).hasMessageContaining("not an integer");
       assertThat(server.calls("SET")).isOne();
       assertThat(server.clients()).isZero();
-      assertThat(server.cpuSeconds()).isPositive();
     }
   }
 
@@ -69,14 +68,13 @@ class RedisServerTest {
   @Test
   void tlsPassesOnlyWithTheRightHostAndAuthority() throws Exception {
     try (var good = RedisServer.startTls(ca.server());
-        var wrongHost = RedisServer.startTls(ca.wrongHost());
-        var stranger = RedisServer.startTls(Certificates.untrusted().server())) {
+        var wrongHost = RedisServer.startTls(ca.wrongHost())) {
       assertThat(good.url()).startsWith("rediss://");
       assertThat(pingOverTls(good, ca.sslContext())).isEqualTo('+');
       assertThatThrownBy(() -> pingOverTls(wrongHost, ca.sslContext()))
           .isInstanceOf(SSLHandshakeException.class)
           .hasMessageContaining("subject alternative");
-      assertThatThrownBy(() -> pingOverTls(stranger, ca.sslContext()))
+      assertThatThrownBy(() -> pingOverTls(good, SSLContext.getDefault()))
           .isInstanceOf(SSLHandshakeException.class)
           .hasMessageContaining("PKIX");
     }
