@@ -17,33 +17,28 @@ class DocsTest {
   private static final Pattern ANY_BLOCK = Pattern.compile("(?ms)^ *```.*?^ *```");
   private static final Pattern RELATIVE_LINK = Pattern.compile("]\\((?![a-z]+:)([^)\\s]+)");
   private static final Pattern HEADING = Pattern.compile("(?m)^#+ +(.+)$");
-  private static final Pattern TEST = Pattern.compile("@(Test|ParameterizedTest|RepeatedTest)\\b");
 
-  private static final List<String> TESTS =
+  private static final List<TestSource> TESTS =
       MavenModule.all().stream()
           .flatMap(module -> module.sources("test").stream())
-          .map(Checkout::read)
-          .filter(source -> TEST.matcher(source).find())
-          .map(DocsTest::essence)
+          .map(file -> new TestSource(file.getFileName().toString(), Checkout.read(file)))
           .toList();
 
   static Stream<Path> pages() {
     return Stream.concat(
-            Stream.of("README.md", "CHANGELOG.md")
-                .map(Checkout.ROOT::resolve)
-                .filter(Files::exists),
+            Stream.of("README.md", "CHANGELOG.md").map(Checkout.ROOT::resolve),
             Checkout.files(Checkout.ROOT.resolve("docs"), ".md").stream())
         .map(Checkout.ROOT::relativize);
   }
 
   @ParameterizedTest
   @MethodSource("pages")
-  void everyJavaBlockStandsInATest(Path page) {
+  void everyJavaBlockIsRunByATest(Path page) {
     List<String> untested =
         Checkout.findAll(JAVA_BLOCK, Checkout.read(Checkout.ROOT.resolve(page))).stream()
-            .filter(block -> !standsInATest(essence(block)))
+            .filter(block -> TESTS.stream().noneMatch(test -> test.runs(block)))
             .toList();
-    assertThat(untested).as("Java blocks of %s that no test holds", page).isEmpty();
+    assertThat(untested).as("Java blocks of %s that no test runs", page).isEmpty();
   }
 
   @ParameterizedTest
@@ -63,15 +58,6 @@ class DocsTest {
     Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
     return Files.exists(target)
         && (parts.length == 1 || anchors(target).anyMatch(parts[1]::equals));
-  }
-
-  private static boolean standsInATest(String block) {
-    return TESTS.stream().anyMatch(test -> test.contains(block));
-  }
-
-  /** Code without what a formatter or a page may change: imports, comments and white space. */
-  private static String essence(String java) {
-    return Checkout.withoutComments(java).replaceAll("(?m)^ *import .*;", "").replaceAll("\\s", "");
   }
 
   private static Stream<String> anchors(Path page) {
