@@ -1,12 +1,14 @@
 package dev.carpool.internal;
 
 import dev.carpool.CloseReason;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * Takes entries out of the stock and destroys their objects. An object keeps its place under
- * maxTotal until it is destroyed, or until that is overdue. Methods need the stock's lock, and an
- * entry that the caller owns.
+ * maxTotal until it is destroyed, or until that is overdue. Methods need the stock's lock; an entry
+ * that they are given must be the caller's own.
  */
 final class Destroyer<T> {
   private final Stock<T> stock;
@@ -35,6 +37,17 @@ final class Destroyer<T> {
   /** Destroys on the calling thread once it has let go of the lock. */
   void destroyOnCaller(Entry<T> entry, CloseReason reason) {
     stock.afterUnlock(new Disposal(entry, reason)::runHere);
+  }
+
+  /** Destroys idle objects, the longest idle first; each future is as {@link #destroyAndTell}'s. */
+  List<CompletableFuture<?>> destroyIdle(int most, CloseReason reason) {
+    List<CompletableFuture<?>> destructions = new ArrayList<>();
+    for (Entry<T> entry : stock.idle.oldestFirst(stock.config.lifo())) {
+      if (destructions.size() < most && entry.take(Entry.GONE)) {
+        destructions.add(destroyAndTell(entry, reason));
+      }
+    }
+    return destructions;
   }
 
   private final class Disposal {

@@ -1,8 +1,5 @@
 package dev.carpool.internal;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.carpool.Carpool;
 import dev.carpool.CloseReason;
 import dev.carpool.Holder;
@@ -14,7 +11,6 @@ import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
 import dev.carpool.SizingAdvice;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -33,9 +29,7 @@ public final class Engine<T> implements Carpool<T> {
   private final Explainer explainer;
   private final Lender<T> lender;
   private final Evictor<T> evictor;
-  private final Routine evictionRuns;
-  private final Routine leakSweeps;
-  private final Routine sizingWindows;
+  private final Upkeep upkeep;
   private volatile Runnable unregister = () -> {};
   private volatile Supplier<Sharing> sharing = () -> Sharing.NONE;
 
@@ -44,21 +38,7 @@ public final class Engine<T> implements Carpool<T> {
     explainer = new Explainer(stock);
     lender = new Lender<>(stock, explainer);
     evictor = new Evictor<>(stock);
-    evictionRuns = new Routine(scheduler, () -> evictor.run(false));
-    leakSweeps =
-        new Routine(
-            scheduler,
-            () -> {
-              stock.leaks.sweep(false);
-              stock.locked(stock.patrol::arm);
-            });
-    sizingWindows =
-        new Routine(
-            scheduler,
-            () -> {
-              Sharing shared = sharing.get();
-              stock.locked(() -> stock.advisor.nextWindow(shared));
-            });
+    upkeep = new Upkeep(stock, evictor, () -> sharing.get());
   }
 
   /** See {@link Carpool#create}. */
@@ -170,19 +150,9 @@ public final class Engine<T> implements Carpool<T> {
               stock.entries.stream()
                   .filter(entry -> entry.is(Entry.CHECKING))
                   .forEach(entry -> stock.retire(entry, CloseReason.CLEARED));
-              return destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
+              return stock.destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
             });
     Futures.awaitQuietly(destructions, stock.config.lifecycleTimeout().toNanos());
-  }
-
-  private List<CompletableFuture<?>> destroyIdle(int most, CloseReason reason) {
-    List<CompletableFuture<?>> destructions = new ArrayList<>();
-    for (Entry<T> entry : stock.idle.oldestFirst(stock.config.lifo())) {
-      if (destructions.size() < most && entry.take(Entry.GONE)) {
-        destructions.add(stock.destroyer.destroyAndTell(entry, reason));
-      }
-    }
-    return destructions;
   }
 
   @Override
@@ -236,21 +206,14 @@ public final class Engine<T> implements Carpool<T> {
           stock.config = config;
           stock.calls.configure(config);
           stock.hints.clear();
-          destroyIdle(stock.entries.size() - stock.maxTotal(), CloseReason.SURPLUS);
+          stock.destroyer.destroyIdle(stock.entries.size() - stock.maxTotal(), CloseReason.SURPLUS);
           stock.entries.forEach(stock.creator::scheduleExpiry);
-          evictionRuns.repeatEvery(config.timeBetweenEvictionRuns().toNanos());
-          leakSweeps.repeatEvery(leakSweepPeriod(config));
-          sizingWindows.repeatEvery(Advisor.WINDOW);
+          upkeep.configure(config);
           if (stock.entries.size() > stock.maxIdle()) {
             stock.patrol.arm();
           }
           stock.dispatch();
         });
-  }
-
-  private static long leakSweepPeriod(PoolConfig config) {
-    long half = config.abandonedTimeout().toNanos() / 2;
-    return Math.max(MILLISECONDS.toNanos(10), Math.min(SECONDS.toNanos(30), half));
   }
 
   @Override

@@ -1,15 +1,31 @@
 package dev.carpool.internal;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.carpool.Holder;
 import dev.carpool.PoolException;
 import dev.carpool.PoolException.Reason;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a pool's state into words. Methods take the stock's lock, and format outside it. */
 final class Explainer {
-  private record State(Ledger.Census census, int waiters, int creating) {}
+  private static final int HOLDERS_DESCRIBED = 3;
+
+  /** A pool larger than this reuses its census for a moment, when many callers fail at once. */
+  private static final int LARGE = 64;
+
+  private static final long CENSUS_LIFE = MILLISECONDS.toNanos(100);
+
+  private record Census(long takenAt, int active, int idle, List<Holder> oldest) {}
+
+  private record State(Census census, int waiters, int creating) {}
 
   private final Stock<?> stock;
+
+  /** Guarded by the stock's lock. */
+  private @Nullable Census latest;
 
   Explainer(Stock<?> stock) {
     this.stock = stock;
@@ -18,7 +34,7 @@ final class Explainer {
   String describe() {
     State state =
         stock.computeLocked(
-            () -> new State(stock.ledger.census(), stock.waiters.size(), stock.creator.running()));
+            () -> new State(census(), stock.waiters.size(), stock.creator.running()));
     StringBuilder text = new StringBuilder("pool '").append(stock.name).append("' (");
     text.append("active=").append(state.census().active());
     text.append(", idle=").append(state.census().idle());
@@ -52,6 +68,16 @@ final class Explainer {
         };
     return exception(
         reason, what, cause instanceof Creator.UnfitException ? cause.getCause() : cause);
+  }
+
+  private Census census() {
+    long now = stock.scheduler.nanoTime();
+    if (latest == null || stock.entries.size() <= LARGE || now - latest.takenAt() >= CENSUS_LIFE) {
+      int idle = stock.ledger.idleCount();
+      List<Holder> oldest = stock.ledger.holders().stream().limit(HOLDERS_DESCRIBED).toList();
+      latest = new Census(now, stock.entries.size() - idle, idle, oldest);
+    }
+    return latest;
   }
 
   private PoolException exception(Reason reason, String what, @Nullable Throwable cause) {

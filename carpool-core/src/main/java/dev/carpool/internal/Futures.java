@@ -20,14 +20,14 @@ final class Futures {
     CompletableFuture.allOf(work.toArray(CompletableFuture<?>[]::new)).get(nanos, NANOSECONDS);
   }
 
-  /** For work that goes on by itself, and reports its own failures, if the wait ends early. */
+  /** For work that goes on by itself if the wait ends early. */
   static void awaitQuietly(List<CompletableFuture<?>> work, long nanos) {
     try {
       await(work, nanos);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (ExecutionException | TimeoutException ignored) {
-      // See above.
+      // The work reports these itself.
     }
   }
 }

@@ -21,6 +21,7 @@ final class Hints<T> {
     slots[slot(thread)] = entry;
   }
 
+  /** A copy and not a fill, since a long loop ends the model check early. */
   void clear() {
     System.arraycopy(NONE, 0, slots, 0, SLOTS);
   }

@@ -1,62 +1,40 @@
 package dev.carpool.internal;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.carpool.CloseReason;
 import dev.carpool.Holder;
 import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * The pool's totals. Loans are counted in the entries' state words and summed here only when asked
  * for. Fields and methods need the stock's lock.
  */
 final class Ledger<T> {
-  private static final int HOLDERS_DESCRIBED = 3;
-
-  /** A pool larger than this reuses its census for a moment, when many callers fail at once. */
-  private static final int LARGE = 64;
-
-  private static final long CENSUS_LIFE = MILLISECONDS.toNanos(100);
-
-  private static final Map<CloseReason, Long> NO_CLOSES =
-      Arrays.stream(CloseReason.values())
-          .collect(
-              Collectors.toMap(
-                  reason -> reason,
-                  reason -> 0L,
-                  Long::sum,
-                  () -> new EnumMap<>(CloseReason.class)));
-
   private final Stock<T> stock;
-  private final Map<CloseReason, Long> closes = new EnumMap<>(NO_CLOSES);
+  private final Map<CloseReason, Long> closes = new EnumMap<>(CloseReason.class);
   private final Total waits = new Total();
   private final Total holds = new Total();
   private long loansOfDestroyed;
-  private Census census = new Census(0, 0, List.of());
-  private long censusAt;
 
   long created;
   long createFailures;
   long timeouts;
   long leaks;
 
-  /** The objects that are lent and idle, and the oldest holders. */
-  record Census(int active, int idle, List<Holder> oldest) {}
-
   Ledger(Stock<T> stock) {
     this.stock = stock;
-    censusAt = stock.scheduler.nanoTime() - CENSUS_LIFE;
+    for (CloseReason reason : CloseReason.values()) {
+      closes.put(reason, 0L);
+    }
   }
 
+  /** Adds what a wait has grown by since {@code counted} of it was added. */
   void waited(long nanos, long counted) {
     waits.add(nanos - counted);
     waits.longest = Math.max(waits.longest, nanos);
@@ -123,18 +101,8 @@ final class Ledger<T> {
         .toList();
   }
 
-  Census census() {
-    long now = stock.scheduler.nanoTime();
-    if (stock.entries.size() <= LARGE || now - censusAt >= CENSUS_LIFE) {
-      int idle = (int) stock.entries.stream().filter(entry -> isIdle(entry.ticket())).count();
-      census =
-          new Census(
-              stock.entries.size() - idle,
-              idle,
-              holders().stream().limit(HOLDERS_DESCRIBED).toList());
-      censusAt = now;
-    }
-    return census;
+  int idleCount() {
+    return (int) stock.entries.stream().filter(entry -> isIdle(entry.ticket())).count();
   }
 
   private static boolean isIdle(long ticket) {

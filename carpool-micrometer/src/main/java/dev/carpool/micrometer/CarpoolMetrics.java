@@ -25,7 +25,7 @@ public final class CarpoolMetrics implements MeterBinder, AutoCloseable {
 
   /** Returns a binder for every pool in the JVM, present and future. */
   public static CarpoolMetrics ofAllPools() {
-    return new CarpoolMetrics(pool -> true);
+    return ofPools(pool -> true);
   }
 
   /** Returns a binder for the pools, present and future, that pass a test when they open. */
@@ -36,7 +36,7 @@ public final class CarpoolMetrics implements MeterBinder, AutoCloseable {
   /** Returns a binder for one pool. */
   public static CarpoolMetrics of(Carpool<?> pool) {
     // A driver may hand out a view of the pool; the name is what identifies it.
-    return new CarpoolMetrics(open -> !pool.isClosed() && open.name().equals(pool.name()));
+    return ofPools(open -> !pool.isClosed() && open.name().equals(pool.name()));
   }
 
   @Override

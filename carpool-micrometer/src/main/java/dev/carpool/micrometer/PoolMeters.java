@@ -54,7 +54,10 @@ final class PoolMeters {
     counter("connect.failures", "Creations that failed", tags, PoolStats::createFailures);
     counter("leaks", "Leaks found", tags, PoolStats::leaks);
     counter(
-        "commands", "Commands sent on shared sockets", tags, stats -> stats.sharing().commands());
+        "commands",
+        "Commands sent by a pool that batches",
+        tags,
+        stats -> stats.sharing().commands());
     counter(
         "round.trips",
         "Round trips that carried them",
