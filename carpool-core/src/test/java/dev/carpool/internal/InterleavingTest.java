@@ -16,6 +16,7 @@ import static dev.carpool.internal.Race.Step.USE_WITHOUT_A_LEASE;
 import static dev.carpool.internal.Race.Step.WAIT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
 import dev.carpool.internal.Race.Step;
 import java.lang.reflect.Method;
@@ -68,6 +69,9 @@ class InterleavingTest {
         new ModelCheckingOptions()
             .iterations(0) // No random scenarios.
             .invocationsPerIteration(INTERLEAVINGS)
+            // Lincheck does not know their bitwise operations, and would never switch before one.
+            .addGuarantee(
+                forClasses(Entry.class.getName()).methods("flag", "unflag").treatAsAtomic())
             .minimizeFailedScenario(false)
             .verifier(EpsilonVerifier.class); // Race.audit judges.
     for (ExecutionScenario race : races) {
