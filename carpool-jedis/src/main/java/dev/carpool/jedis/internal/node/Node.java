@@ -13,7 +13,9 @@ import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
+import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -146,6 +148,15 @@ public final class Node implements AutoCloseable {
       sockets.unpin();
       lease.invalidate();
       throw failure;
+    }
+  }
+
+  boolean answersANewConnection() {
+    try {
+      dialer.dial().close();
+      return true;
+    } catch (IOException | GeneralSecurityException | RuntimeException failure) {
+      return false;
     }
   }
 

@@ -55,6 +55,8 @@ public final class Pin {
   private final AtomicBoolean ended = new AtomicBoolean();
   // Once set, replies are no longer counted or looked at, and the socket is never reused.
   private volatile boolean streaming;
+  // From the first subscription on, all reads and writes go through it.
+  private volatile @Nullable Heartbeat heartbeat;
 
   Pin(Node node, Lease<Wire> lease, Object owner, long asked) {
     this.node = node;
@@ -80,12 +82,14 @@ public final class Pin {
         confirmationDue = command.trait() == CommandTrait.SUBSCRIPTION;
         streaming = true;
         lease.holdIndefinitely();
+        if (confirmationDue && heartbeat == null) {
+          heartbeat = Heartbeat.start(node, wire);
+        }
       } else if (!command.trait().isShareable() && !streaming) {
         marks.add(new Mark(wire.commands(), command));
       }
       lastSent = command;
-      limitWrites(timeouts, start);
-      wire.write(command);
+      write(command, timeouts, start);
     } catch (RuntimeException failure) {
       throw lost(failure);
     } finally {
@@ -102,8 +106,7 @@ public final class Pin {
         node.traffic.onRoundTrip(wire.commands() - flushed);
         flushed = wire.commands();
       }
-      limitWrites(timeouts, start);
-      wire.flush();
+      write(null, timeouts, start);
     } catch (RuntimeException failure) {
       throw lost(failure);
     } finally {
@@ -120,7 +123,8 @@ public final class Pin {
       // A subscriber may wait for ever for messages, but the server confirms it at once.
       long timeout = confirmationDue ? timeouts.socket() : timeouts.forReply(block);
       wire.limitReads(timeout, start, total(timeout, start));
-      Object reply = wire.read();
+      Heartbeat beat = heartbeat;
+      Object reply = beat == null ? wire.read() : beat.read(timeout);
       waited = 0;
       confirmationDue = false;
       record(marked, reply);
@@ -132,8 +136,24 @@ public final class Pin {
     }
   }
 
-  private void limitWrites(Timeouts timeouts, long start) {
-    wire.limitWrites(timeouts.socket(), start, total(timeouts.socket(), start));
+  /** Buffers the command, or flushes if there is none. */
+  private void write(@Nullable Command command, Timeouts timeouts, long start) {
+    Heartbeat beat = heartbeat;
+    if (beat != null) {
+      beat.beginWrite(command);
+    }
+    try {
+      wire.limitWrites(timeouts.socket(), start, total(timeouts.socket(), start));
+      if (command != null) {
+        wire.write(command);
+      } else {
+        wire.flush();
+      }
+    } finally {
+      if (beat != null) {
+        beat.endWrite();
+      }
+    }
   }
 
   /** Returns how long a call may take from its start, less any wait that came before that. */

@@ -1,0 +1,159 @@
+package dev.carpool.jedis.faults;
+
+import static dev.carpool.jedis.faults.Waiting.eventually;
+import static dev.carpool.jedis.faults.Waiting.pause;
+import static dev.carpool.jedis.faults.Waiting.resultOf;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.carpool.PoolConfig;
+import dev.carpool.jedis.JedisCarpool;
+import dev.carpool.testing.FaultProxy;
+import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPool;
+import redis.clients.jedis.JedisPubSub;
+import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.RedisProtocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+
+/** A subscriber learns that its socket is dead, and never sees the PINGs that find it out. */
+@SuppressWarnings("deprecation") // JedisPool is under test.
+@Execution(ExecutionMode.CONCURRENT)
+class SubscriberTest {
+  @AutoClose private final RedisServer server = RedisServer.start();
+  @AutoClose private final FaultProxy proxy = FaultProxy.start(server);
+  @AutoClose private RedisClient client = JedisCarpool.standalone(proxy.url()).client();
+  private final BlockingQueue<String> events = new LinkedBlockingQueue<>();
+  private final JedisPubSub listener =
+      new JedisPubSub() {
+        @Override
+        public void onSubscribe(String channel, int count) {
+          events.add("+" + channel);
+        }
+
+        @Override
+        public void onMessage(String channel, String message) {
+          events.add(message);
+        }
+
+        @Override
+        public void onPong(String echo) {
+          events.add("pong " + echo);
+        }
+      };
+
+  @Test
+  void aBlackHoleEndsTheSubscription() throws Exception {
+    Future<Throwable> end = subscribe();
+    proxy.blackHole();
+
+    assertThat(resultOf(end, Duration.ofSeconds(15))).isInstanceOf(JedisConnectionException.class);
+    subscribe();
+    assertHears();
+  }
+
+  @Test
+  void aFrozenServerKeepsItsSubscriber() throws Exception {
+    Future<Throwable> end = subscribe();
+    server.freeze();
+    pause(7000);
+    server.thaw();
+    awaitPings(2);
+
+    assertHears();
+    listener.unsubscribe();
+    assertThat(resultOf(end)).isNull();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"RESP2", "RESP3"})
+  void onlyItsOwnPongReachesTheSubscriber(RedisProtocol protocol) throws Exception {
+    configure(DefaultJedisClientConfig.builder().protocol(protocol));
+    subscribe();
+    awaitPings(1);
+    listener.ping("mine");
+
+    assertThat(events.poll(20, SECONDS)).isEqualTo("pong mine");
+    assertHears();
+  }
+
+  @Test
+  void aForbiddenPingIsNoErrorOfTheSubscriberButAForbiddenChannelIs() throws Exception {
+    server.command("ACL", "SETUSER", "reader", "on", ">secret", "+@pubsub", "&news");
+    configure(DefaultJedisClientConfig.builder().user("reader").password("secret"));
+    Future<Throwable> end = subscribe();
+    server.command("ACL", "LOG", "RESET");
+    eventually(() -> assertThat(server.command("ACL", "LOG")).contains("ping"));
+    assertHears();
+
+    listener.subscribe("secrets");
+    assertThat(resultOf(end)).hasMessageContaining("NOPERM").hasMessageContaining("channel");
+  }
+
+  @Test
+  void pongsDoNotProlongTheBlockingTimeout() throws Exception {
+    client.close();
+    client =
+        JedisCarpool.standalone(proxy.url())
+            .config(PoolConfig.builder().maxWait(Duration.ofHours(1)).build())
+            .clientConfig(
+                DefaultJedisClientConfig.builder().blockingSocketTimeoutMillis(4000).build())
+            .client();
+
+    assertThat(resultOf(subscribe())).hasRootCauseInstanceOf(SocketTimeoutException.class);
+  }
+
+  @Test
+  void aBlockingCommandAfterTheSubscriptionIsLeftAlone() throws Exception {
+    var impatient = DefaultJedisClientConfig.builder().socketTimeoutMillis(1000).build();
+    try (JedisPool pool =
+            JedisCarpool.standalone(proxy.url()).clientConfig(impatient).batching(false).pool();
+        Jedis jedis = pool.getResource()) {
+      Future<Throwable> end = listen(() -> jedis.subscribe(listener, "news"));
+      listener.unsubscribe();
+      assertThat(resultOf(end)).isNull();
+
+      assertThat(jedis.blpop(6, "nothing")).isNull();
+    }
+  }
+
+  private void configure(DefaultJedisClientConfig.Builder config) {
+    client.close();
+    client = JedisCarpool.standalone(proxy.url()).clientConfig(config.build()).client();
+  }
+
+  private Future<Throwable> subscribe() throws InterruptedException {
+    return listen(() -> client.subscribe(listener, "news"));
+  }
+
+  private Future<Throwable> listen(Runnable subscribe) throws InterruptedException {
+    Future<Throwable> end = Threads.PLATFORM.submit(() -> catchThrowable(subscribe::run));
+    assertThat(events.poll(20, SECONDS)).isEqualTo("+news");
+    return end;
+  }
+
+  private void awaitPings(int count) {
+    long before = server.calls("ping");
+    eventually(() -> assertThat(server.calls("ping")).isGreaterThanOrEqualTo(before + count));
+  }
+
+  private void assertHears() throws InterruptedException {
+    server.command("PUBLISH", "news", "hello");
+    assertThat(events.poll(20, SECONDS)).isEqualTo("hello");
+  }
+}
