@@ -305,6 +305,18 @@ final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
   }
 
+  @Override
+  public T join() {
+    try {
+      supervisor.waiting().await(this);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException thrownAgainBelow) {
+      // In the form that join has for it.
+    }
+    return super.join();
+  }
+
   private void tellTransaction() {
     Transaction joined = transaction;
     if (joined != null && trait == CommandTrait.MULTI) {

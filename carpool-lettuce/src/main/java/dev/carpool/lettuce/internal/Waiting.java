@@ -8,6 +8,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** How a client's callers wait for their calls: to the deadline itself, not to the timer's tick. */
 final class Waiting {
   private final Spinner spinner = new Spinner();
+  // Borrowers that wait for a quick reply. They share no round trip, so while there are any, a
+  // thread that yields only keeps a core from them.
   private final AtomicInteger borrowers = new AtomicInteger();
 
   /** Returns, or throws the call's failure, once it has ended. */
@@ -18,15 +20,18 @@ final class Waiting {
     if (isVirtual(Thread.currentThread())) {
       call.deadline().doze();
       park(call);
+    } else if (call.blockMillis() != 0) {
+      park(call);
     } else if (call.observer() == null) {
-      spinner.await(call);
+      if (borrowers.get() == 0) {
+        spinner.await(call);
+      }
       park(call);
     } else {
       awaitAsBorrower(call);
     }
   }
 
-  /** Borrowers share no round trips, so those who yield only keep the cores from the others. */
   private void awaitAsBorrower(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
     try {
       if (borrowers.incrementAndGet() == 1) {
