@@ -3,11 +3,11 @@ package dev.carpool.lettuce;
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.Sharing;
-import dev.carpool.lettuce.internal.ConnectionPool;
-import dev.carpool.lettuce.internal.GuardedClient;
-import dev.carpool.lettuce.internal.GuardedClusterClient;
-import dev.carpool.lettuce.internal.Supervisor;
-import dev.carpool.lettuce.internal.Timeouts;
+import dev.carpool.lettuce.internal.client.GuardedClient;
+import dev.carpool.lettuce.internal.client.GuardedClusterClient;
+import dev.carpool.lettuce.internal.client.Supervisor;
+import dev.carpool.lettuce.internal.pool.ConnectionPool;
+import dev.carpool.lettuce.internal.time.Timeouts;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -102,7 +102,7 @@ public final class CarpoolClient<L extends AbstractRedisClient> implements AutoC
    * loop, a few times a second at most.
    */
   public void whenDemoted(Runnable listener) {
-    supervisor.whenDemoted(listener);
+    supervisor.roster().whenDemoted(listener);
   }
 
   /** Shuts the client down, with all its connections. */

@@ -2,7 +2,7 @@ package dev.carpool.lettuce;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.carpool.lettuce.internal.Target;
+import dev.carpool.lettuce.internal.client.Target;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import java.util.Arrays;

@@ -1,0 +1,354 @@
+package dev.carpool.lettuce.internal.call;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.carpool.lettuce.internal.client.Supervisor;
+import dev.carpool.lettuce.internal.outbox.Outbox;
+import dev.carpool.lettuce.internal.socket.SocketGuard;
+import dev.carpool.lettuce.internal.time.Deadline;
+import dev.carpool.lettuce.internal.time.Timeouts;
+import dev.carpool.redis.Arguments;
+import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
+import dev.carpool.redis.ErrorReply;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.internal.ExceptionFactory;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.CommandWrapper;
+import io.lettuce.core.protocol.RedisCommand;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One command and its future. It ends once, and a socket must {@link #claim} it before sending, so
+ * a failure knows for certain whether the command left.
+ *
+ * <p>The books (deadline, queue, transaction, loan) are settled before the future completes: a
+ * caller that wakes and closes its connection finds nothing pending.
+ */
+public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
+  private enum Stage {
+    WAITING,
+    SENT,
+    ENDED
+  }
+
+  /** How a call ended. */
+  public enum Ending {
+    ANSWERED,
+    NOT_SENT,
+    UNANSWERED
+  }
+
+  private final AtomicReference<Stage> stage = new AtomicReference<>(Stage.WAITING);
+  private final Supervisor supervisor;
+  private final EncodedCommand encoded;
+  private final ByteBuf bytes;
+  private final CommandTrait trait;
+  private final boolean inMulti;
+  private final long blockMillis;
+  private final Deadline deadline;
+  // Set before the call is passed on.
+  private @Nullable CallObserver observer;
+
+  private volatile @Nullable Transaction transaction;
+  private volatile @Nullable SocketGuard socket;
+  private volatile boolean retried;
+  private volatile boolean mayResend;
+
+  // Emptied by whichever thread gives the room back.
+  private final AtomicReference<@Nullable Outbox> outbox = new AtomicReference<>();
+
+  /** Encodes on the caller's thread, where a bad argument harms nobody else, and so may throw. */
+  public Call(
+      RedisCommand<K, V, T> command, Supervisor supervisor, Duration timeout, boolean inMulti) {
+    super(command);
+    this.supervisor = supervisor;
+    this.encoded = new EncodedCommand(command);
+    this.bytes = encoded.bytes();
+    this.trait = Commands.classify(encoded);
+    this.inMulti = inMulti && !Transaction.isControl(trait);
+    this.blockMillis = inMulti ? 0 : encoded.blockMillis(trait);
+    long nanos = supervisor.timeouts().nanos(command, blockMillis, timeout);
+    this.deadline =
+        new Deadline(
+            this,
+            supervisor.timekeeper(),
+            this.inMulti ? Math.max(nanos, Timeouts.CALLER_PACED_NANOS) : nanos);
+  }
+
+  /** Finds the call under the wrappers that Lettuce adds for tracing, MULTI and redirects. */
+  public static @Nullable Call<?, ?, ?> within(RedisCommand<?, ?, ?> command) {
+    return command instanceof Call<?, ?, ?> call
+        ? call
+        : CommandWrapper.unwrap(command, Call.class);
+  }
+
+  public CommandTrait trait() {
+    return trait;
+  }
+
+  public Arguments arguments() {
+    return encoded;
+  }
+
+  public int size() {
+    return bytes.readableBytes();
+  }
+
+  public long blockMillis() {
+    return blockMillis;
+  }
+
+  /** Tells whether MULTI queues the command, so that its result comes only with EXEC's. */
+  public boolean isInMulti() {
+    return inMulti;
+  }
+
+  public Deadline deadline() {
+    return deadline;
+  }
+
+  public @Nullable CallObserver observer() {
+    return observer;
+  }
+
+  /** Has the observer told of the call's end; false if that is past or is told to another. */
+  public boolean reportTo(CallObserver first) {
+    boolean free = observer == null && !hasEnded();
+    if (free) {
+      observer = first;
+    }
+    return free;
+  }
+
+  public @Nullable Transaction transaction() {
+    return transaction;
+  }
+
+  void join(Transaction joined) {
+    transaction = joined;
+  }
+
+  public boolean hasEnded() {
+    return stage.get() == Stage.ENDED;
+  }
+
+  /** Tells whether nobody waits for the reply. A reactive subscriber cancels beneath the call. */
+  public boolean isAbandoned() {
+    return hasEnded() || getDelegate().isCancelled();
+  }
+
+  public boolean wasQueued() {
+    return outbox.get() != null;
+  }
+
+  /** Records that the call takes up room in an outbox, which it gives back when it ends. */
+  public void queuedIn(Outbox room) {
+    outbox.set(room);
+    if (hasEnded() && outbox.compareAndSet(room, null)) {
+      room.release(this, Ending.NOT_SENT);
+    }
+  }
+
+  /** Asks to send the command on a socket. If the answer is no, the call has ended. */
+  public boolean claim(SocketGuard sender) {
+    SocketGuard previous = socket;
+    if (getDelegate().isCancelled()) {
+      cancel();
+    } else if (previous != null && !previous.isOpen() && !mayResend) {
+      // Lettuce replays. A second send while the first socket lives is a cluster's redirect.
+      fail("the connection was lost", null);
+    }
+    mayResend = false;
+    socket = sender;
+    return stage.compareAndSet(Stage.WAITING, Stage.SENT) || stage.get() == Stage.SENT;
+  }
+
+  /** Lets a call whose socket was lost be sent once more; false if it has had that chance. */
+  public boolean allowRetry() {
+    mayResend = !retried && transaction == null;
+    retried = true;
+    return mayResend;
+  }
+
+  @Override
+  public void encode(ByteBuf out) {
+    out.writeBytes(bytes, bytes.readerIndex(), bytes.readableBytes());
+  }
+
+  /** Takes the server's reply, which is in the output. */
+  @Override
+  public void complete() {
+    if (stage.getAndSet(Stage.ENDED) == Stage.ENDED) {
+      return;
+    }
+    SocketGuard answeredOn = socket;
+    if (answeredOn != null && error() != null) {
+      answeredOn.onErrorReply(ErrorReply.of(error()));
+    }
+    settle(Ending.ANSWERED, null);
+    try {
+      getDelegate().complete();
+      copyResult();
+    } catch (RuntimeException unreadable) {
+      // The deadline is off by now, so nothing else would end the wait.
+      if (getDelegate() instanceof CompletableFuture<?> inner && !inner.isDone()) {
+        inner.obtrudeException(unreadable);
+      }
+      super.completeExceptionally(unreadable);
+    }
+  }
+
+  /** The user may complete the future, too. */
+  @Override
+  public boolean complete(T value) {
+    boolean first = super.complete(value);
+    deadline.wake();
+    return first;
+  }
+
+  /** An output is read once only, since some parse as they are read, and use their buffers up. */
+  @SuppressWarnings({
+    "unchecked",
+    "NullAway"
+  }) // A command's future is of its type, and may be null.
+  private void copyResult() {
+    if (error() != null) {
+      super.completeExceptionally(ExceptionFactory.createExecutionException(error()));
+    } else if (getDelegate() instanceof CompletableFuture<?> inner) {
+      complete((T) inner.getNow(null));
+    } else {
+      // Only Lettuce looks at this future then, for the OK of SELECT and the like.
+      complete(getOutput() instanceof StatusOutput<?, ?> ? getOutput().get() : null);
+    }
+  }
+
+  /** Answers OK without the server, for a command that has nothing left to do. */
+  public void completeWithOk() {
+    CommandOutput<K, V, T> output = getOutput();
+    if (output != null) {
+      output.setSingle(ByteBuffer.wrap("OK".getBytes(US_ASCII)));
+    }
+    complete();
+  }
+
+  /** Returns the text of the error reply, if the reply is one. */
+  public @Nullable String error() {
+    return getOutput() == null ? null : getOutput().getError();
+  }
+
+  @Override
+  public boolean completeExceptionally(Throwable failure) {
+    if (stage.get() == Stage.WAITING) {
+      // A cluster node that was never connected to gives no other sign that it is gone.
+      supervisor.suspectTopology();
+    }
+    Throwable cause = Failures.missingConnection(failure);
+    if (cause != null) {
+      return fail(String.valueOf(cause.getMessage()), cause);
+    }
+    Stage before = stage.getAndSet(Stage.ENDED);
+    return before != Stage.ENDED && finish(before, failure);
+  }
+
+  /** Ends the call with an exception that says whether it was sent, and why it failed. */
+  public boolean fail(String why, @Nullable Throwable cause) {
+    Stage before = stage.getAndSet(Stage.ENDED);
+    return before != Stage.ENDED && finish(before, explain(before, why, cause));
+  }
+
+  public void expire() {
+    Stage before = stage.getAndSet(Stage.ENDED);
+    if (before != Stage.ENDED) {
+      String why = "timed out after " + deadline.budgetNanos() / 1_000_000 + " ms";
+      supervisor.timedOut(before == Stage.SENT);
+      finish(before, new RedisCommandTimeoutException(explain(before, why, null)));
+    }
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    Stage before = stage.getAndSet(Stage.ENDED);
+    if (before == Stage.ENDED) {
+      return isCancelled();
+    }
+    settle(ending(before), new CancellationException());
+    return super.cancel(mayInterruptIfRunning);
+  }
+
+  /** The synchronous API waits here too. */
+  @Override
+  public T get() throws InterruptedException, ExecutionException {
+    try {
+      supervisor.waiting().await(this);
+      return super.get();
+    } catch (ExecutionException e) {
+      tellTransaction();
+      throw e;
+    } catch (InterruptedException e) {
+      if (stage.compareAndSet(Stage.WAITING, Stage.ENDED)) {
+        finish(Stage.WAITING, explain(Stage.WAITING, "its caller was interrupted", null));
+        tellTransaction();
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public T join() {
+    try {
+      supervisor.waiting().await(this);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException thrownAgainBelow) {
+      // In the form that join has for it.
+    }
+    return super.join();
+  }
+
+  private void tellTransaction() {
+    Transaction joined = transaction;
+    if (joined != null && trait == CommandTrait.MULTI) {
+      joined.multiFailureSeen();
+    }
+  }
+
+  private boolean finish(Stage before, Throwable failure) {
+    settle(ending(before), failure);
+    return super.completeExceptionally(failure);
+  }
+
+  private static Ending ending(Stage before) {
+    return before == Stage.WAITING ? Ending.NOT_SENT : Ending.UNANSWERED;
+  }
+
+  private RedisException explain(Stage before, String why, @Nullable Throwable cause) {
+    return Failures.explain(
+        encoded, before == Stage.SENT, why, supervisor.name(), outbox.get(), cause);
+  }
+
+  private void settle(Ending ending, @Nullable Throwable failure) {
+    deadline.stop();
+    Transaction joined = transaction;
+    if (joined != null) {
+      joined.ended(this, failure);
+    }
+    Outbox room = outbox.getAndSet(null);
+    if (room != null) {
+      room.release(this, ending);
+    }
+    if (observer != null) {
+      observer.ended(this, ending);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package dev.carpool.lettuce.internal.call;
+
+import dev.carpool.lettuce.internal.socket.SocketGuard;
+import dev.carpool.redis.CommandTrait;
+import io.lettuce.core.RedisCommandExecutionException;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties the commands from WATCH or MULTI to EXEC to one socket. On another, after a reconnect, they
+ * would run one by one or commit unwatched. Once any of them is lost, the rest are not sent.
+ */
+public final class Transaction {
+  private final Queue<Call<?, ?, ?>> queued = new ConcurrentLinkedQueue<>();
+  private volatile @Nullable SocketGuard socket;
+  private volatile boolean broken;
+
+  // From MULTI's dispatch on. Lettuce forgets a MULTI that fails, of which its caller may not know.
+  private volatile boolean collecting;
+  private volatile @Nullable CommandTrait failedOpener;
+
+  static boolean isControl(CommandTrait trait) {
+    return switch (trait) {
+      case WATCH, MULTI, EXEC, DISCARD -> true;
+      default -> false;
+    };
+  }
+
+  /** Enrols the call if it belongs to a transaction, and returns the one still open after it. */
+  public static @Nullable Transaction follow(@Nullable Transaction open, Call<?, ?, ?> call) {
+    CommandTrait trait = call.trait();
+    if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
+      Transaction current = open == null || open.isRestartedBy(trait) ? new Transaction() : open;
+      call.join(current);
+      if (trait == CommandTrait.MULTI) {
+        current.collecting = true;
+      }
+      return current;
+    }
+    if (open == null || !(open.collecting || isControl(trait))) {
+      return trait == CommandTrait.UNWATCH ? null : open;
+    }
+    call.join(open);
+    if (call.isInMulti()) {
+      open.queued.add(call);
+    }
+    return isControl(trait) ? null : open;
+  }
+
+  /** A caller whose opening command failed has been told so, and may begin again. */
+  private boolean isRestartedBy(CommandTrait opener) {
+    return failedOpener == CommandTrait.MULTI || failedOpener == opener;
+  }
+
+  /** Learns that the caller has seen its MULTI fail, so its next commands are meant to be plain. */
+  void multiFailureSeen() {
+    collecting = false;
+  }
+
+  public boolean isBroken() {
+    return broken;
+  }
+
+  /** Marks the transaction as one that must never commit. */
+  public void abandon() {
+    broken = true;
+  }
+
+  /** Tells whether the next command of the transaction may go out on this socket. */
+  public boolean admits(SocketGuard sender) {
+    if (socket == null) {
+      socket = sender;
+    } else if (socket != sender) {
+      broken = true;
+    }
+    return !broken;
+  }
+
+  /** Takes the end of one of the transaction's calls; the failure is null if it was answered. */
+  void ended(Call<?, ?, ?> call, @Nullable Throwable failure) {
+    CommandTrait trait = call.trait();
+    if (failure != null || (trait == CommandTrait.MULTI && call.error() != null)) {
+      if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
+        failedOpener = trait;
+      }
+      broken = true;
+    }
+    if (trait == CommandTrait.EXEC || trait == CommandTrait.DISCARD) {
+      String error = call.error();
+      endQueued(
+          failure != null || error == null ? failure : new RedisCommandExecutionException(error));
+    }
+  }
+
+  /** Ends the queued commands to which Lettuce handed no result. */
+  private void endQueued(@Nullable Throwable failure) {
+    for (Call<?, ?, ?> call = queued.poll(); call != null; call = queued.poll()) {
+      if (failure == null) {
+        call.complete();
+      } else {
+        call.completeExceptionally(failure);
+      }
+    }
+  }
+}

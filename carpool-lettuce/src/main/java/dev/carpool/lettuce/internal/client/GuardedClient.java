@@ -1,0 +1,58 @@
+package dev.carpool.lettuce.internal.client;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelWriter;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.StatefulRedisConnectionImpl;
+import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.PushHandler;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The client for one server, for a primary that Sentinels name, or for a fixed set of nodes. */
+public final class GuardedClient extends RedisClient {
+  private final Supervisor supervisor;
+  private final SentinelWatch sentinels;
+
+  private GuardedClient(Supervisor supervisor, RedisURI uri) {
+    super(supervisor.resources(), uri);
+    this.supervisor = supervisor;
+    setOptions(supervisor.options());
+    this.sentinels = new SentinelWatch(this, supervisor, uri);
+  }
+
+  /**
+   * Makes a client, with threads of its own if it is given none. With {@code byNode}, it is to
+   * connect to several servers, and the URI is any one of them.
+   */
+  public static GuardedClient create(
+      @Nullable ClientResources resources,
+      ClientOptions options,
+      RedisURI usersUri,
+      boolean byNode) {
+    RedisURI uri = Uris.withDefaultTimeout(usersUri);
+    return new GuardedClient(new Supervisor(resources, options, uri, byNode), uri);
+  }
+
+  /** Returns what the client's connections have in common. */
+  public Supervisor supervisor() {
+    return supervisor;
+  }
+
+  @Override
+  protected <K, V> StatefulRedisConnectionImpl<K, V> newStatefulRedisConnection(
+      RedisChannelWriter writer, PushHandler endpoint, RedisCodec<K, V> codec, Duration timeout) {
+    sentinels.start();
+    return new GuardedConnection<>(supervisor, writer, endpoint, codec, timeout);
+  }
+
+  @Override
+  public CompletableFuture<Void> shutdownAsync(long quietPeriod, long timeout, TimeUnit unit) {
+    sentinels.stop();
+    return supervisor.shutdownAfter(super.shutdownAsync(quietPeriod, timeout, unit));
+  }
+}

@@ -1,0 +1,64 @@
+package dev.carpool.lettuce.internal.time;
+
+import dev.carpool.lettuce.internal.call.Call;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** How a client's callers wait for their calls: to the deadline itself, not to the timer's tick. */
+public final class Waiting {
+  private final Spinner spinner = new Spinner();
+  // Borrowers that wait for a quick reply. They share no round trip, so while there are any, a
+  // thread that yields only keeps a core from them.
+  private final AtomicInteger borrowers = new AtomicInteger();
+
+  /** Returns, or throws the call's failure, once it has ended. */
+  public void await(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    if (call.isDone()) {
+      return;
+    }
+    if (isVirtual(Thread.currentThread())) {
+      call.deadline().doze();
+      park(call);
+    } else if (call.blockMillis() != 0) {
+      park(call);
+    } else if (call.observer() == null) {
+      if (borrowers.get() == 0) {
+        spinner.await(call);
+      }
+      park(call);
+    } else {
+      awaitAsBorrower(call);
+    }
+  }
+
+  private void awaitAsBorrower(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    try {
+      if (borrowers.incrementAndGet() == 1) {
+        spinner.await(call);
+      }
+      park(call);
+    } finally {
+      borrowers.decrementAndGet();
+    }
+  }
+
+  private static void park(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    while (!call.hasEnded() && !call.isDone()) {
+      try {
+        call.get(call.deadline().nanosLeft(), TimeUnit.NANOSECONDS);
+      } catch (TimeoutException due) {
+        if (call.deadline().nanosLeft() <= 0) {
+          call.expire();
+        }
+      }
+    }
+  }
+
+  /** Java 17 has no {@code Thread.isVirtual}; every virtual thread is in this one group. */
+  private static boolean isVirtual(Thread thread) {
+    ThreadGroup group = thread.getThreadGroup();
+    return group != null && "VirtualThreads".equals(group.getName());
+  }
+}

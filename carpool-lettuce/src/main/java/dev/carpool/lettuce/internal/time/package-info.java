@@ -1,0 +1,5 @@
+/** How long a call may take, who enforces that, and how its caller waits. */
+@NullMarked
+package dev.carpool.lettuce.internal.time;
+
+import org.jspecify.annotations.NullMarked;
