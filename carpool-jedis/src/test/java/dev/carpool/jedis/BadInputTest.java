@@ -19,6 +19,7 @@ import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
 import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.SslVerifyMode;
 import redis.clients.jedis.exceptions.JedisAccessControlException;
 
 /** A bad URL, setting, password or address gives one error with the cause and without a secret. */
@@ -47,6 +48,13 @@ class BadInputTest {
     RedisUrl url = RedisUrl.parse(server.url() + "?libraryName=shop&libraryVersion=2.1");
     var merged = UrlSettings.merge(url, patient().build());
     assertThat(merged.getClientSetInfoConfig().getDriverInfo()).hasToString("jedis(shop_v2.1)");
+  }
+
+  @Test
+  void aUrlsPeerCheckCountsWhenTheConfigTurnsTlsOn() {
+    RedisUrl url = RedisUrl.parse(server.url() + "?verifyPeer=CA");
+    var merged = UrlSettings.merge(url, patient().ssl(true).build());
+    assertThat(merged.getSslOptions().getSslVerifyMode()).isEqualTo(SslVerifyMode.CA);
   }
 
   @Test

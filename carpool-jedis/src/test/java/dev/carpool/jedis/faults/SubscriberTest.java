@@ -63,8 +63,9 @@ class SubscriberTest {
     proxy.blackHole();
 
     assertThat(resultOf(end, Duration.ofSeconds(15))).isInstanceOf(JedisConnectionException.class);
-    subscribe();
+    Future<Throwable> again = subscribe();
     assertHears();
+    assertThat(again).isNotDone();
   }
 
   @Test
@@ -84,12 +85,13 @@ class SubscriberTest {
   @EnumSource(names = {"RESP2", "RESP3"})
   void onlyItsOwnPongReachesTheSubscriber(RedisProtocol protocol) throws Exception {
     configure(DefaultJedisClientConfig.builder().protocol(protocol));
-    subscribe();
+    Future<Throwable> end = subscribe();
     awaitPings(1);
     listener.ping("mine");
 
     assertThat(events.poll(20, SECONDS)).isEqualTo("pong mine");
     assertHears();
+    assertThat(end).isNotDone();
   }
 
   @Test

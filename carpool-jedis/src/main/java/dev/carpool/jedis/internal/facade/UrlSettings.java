@@ -1,5 +1,6 @@
 package dev.carpool.jedis.internal.facade;
 
+import dev.carpool.jedis.internal.wire.Tls;
 import dev.carpool.redis.RedisUrl;
 import java.time.Duration;
 import java.util.Arrays;
@@ -84,9 +85,10 @@ public final class UrlSettings {
   @SuppressWarnings("deprecation") // The factory is still honoured by Jedis.
   private static void mergeTls(
       RedisUrl url, JedisClientConfig config, DefaultJedisClientConfig.Builder merged) {
-    merged.ssl(url.tls() || config.isSsl());
+    boolean tls = url.tls() || Tls.isWanted(config);
+    merged.ssl(tls);
     RedisUrl.PeerCheck check = url.verifyPeer();
-    if (check == null || !url.tls()) {
+    if (check == null || !tls) {
       return;
     }
     SslVerifyMode mode =

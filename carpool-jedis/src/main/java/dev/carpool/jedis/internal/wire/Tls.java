@@ -13,10 +13,10 @@ import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.SslOptions;
 
 /** Layers TLS on a socket as a client config asks. Jedis's own code hides the socket beneath. */
-final class Tls {
+public final class Tls {
   private Tls() {}
 
-  static boolean isWanted(JedisClientConfig config) {
+  public static boolean isWanted(JedisClientConfig config) {
     return config.isSsl() || config.getSslOptions() != null;
   }
 
