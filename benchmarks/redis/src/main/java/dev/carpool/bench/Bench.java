@@ -124,8 +124,14 @@ public final class Bench implements Callable<Integer> {
     boolean failed = false;
     try (Race race =
         new Race(new Race.Settings(rounds, time(seconds), time(warmUpSeconds), jvmFlags))) {
-      for (Suite suite : suites) {
-        Results results = run(race, suite, conditions);
+      for (int i = 0; i < suites.size(); i++) {
+        race.keepOnly(
+            suites.stream()
+                .skip(i)
+                .flatMap(later -> later.fields().stream())
+                .flatMap(field -> entered(field).stream())
+                .toList());
+        Results results = run(race, suites.get(i), conditions);
         System.out.print(results.markdown());
         failed |= results.anyFailed();
       }
@@ -151,13 +157,7 @@ public final class Bench implements Callable<Integer> {
     Results results = new Results(suite.name(), conditions, outcomes);
     for (Suite.Field field : suite.fields()) {
       Cell cell = field.cell();
-      List<String> entered =
-          (entries.isEmpty() ? field.entries() : entries)
-              .stream()
-                  .map(String::strip)
-                  .distinct()
-                  .filter(e -> Contender.of(e).enters(cell))
-                  .toList();
+      List<String> entered = entered(field);
       System.err.print(suite.name() + " " + cell.name() + ": ");
       if (entered.isEmpty()) {
         System.err.println("skipped, since none of these contenders runs it");
@@ -172,6 +172,15 @@ public final class Bench implements Callable<Integer> {
       }
     }
     return results;
+  }
+
+  private List<String> entered(Suite.Field field) {
+    return (entries.isEmpty() ? field.entries() : entries)
+        .stream()
+            .map(String::strip)
+            .distinct()
+            .filter(entry -> Contender.of(entry).enters(field.cell()))
+            .toList();
   }
 
   private String conditions() {

@@ -9,6 +9,7 @@ import dev.carpool.bench.report.Outcome;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -45,6 +46,11 @@ public final class Race implements AutoCloseable {
     }
     servers.seed(cell);
     return new Heat(cell, entries, servers).run(weigh);
+  }
+
+  /** Ends the JVMs of all other contenders, which frees their memory. */
+  public void keepOnly(Collection<String> entries) {
+    List.copyOf(runners.keySet()).stream().filter(e -> !entries.contains(e)).forEach(this::retire);
   }
 
   @Override
