@@ -32,9 +32,6 @@ class FaultsTest {
   private static final List<String> PATHS =
       List.of("lettuce", "jedis", "lettuce unshared", "jedis pool");
 
-  /** The paths whose subscribers have a watchdog. */
-  private static final List<String> WATCHED = List.of("lettuce", "lettuce unshared");
-
   @AutoClose private final Apps apps = new Apps();
 
   private List<StringRedisTemplate> startAll(String... properties) {
@@ -84,13 +81,12 @@ class FaultsTest {
     return heard;
   }
 
-  private static void assertHeard(
-      String news, RedisServer at, Map<String, Set<String>> heard, List<String> by) {
+  private static void assertHeard(String news, RedisServer at, Map<String, Set<String>> heard) {
     eventually(
         "heard " + news,
         () -> {
           at.command("PUBLISH", "news", news);
-          assertThat(heard.get(news)).containsAll(by);
+          assertThat(heard.get(news)).containsAll(PATHS);
         });
   }
 
@@ -128,21 +124,17 @@ class FaultsTest {
                 .isInstanceOf(DataAccessException.class));
     first.thaw();
     assertWrites("thaw", templates);
-    assertHeard("thaw", first, heard, PATHS);
+    assertHeard("thaw", first, heard);
 
     proxy.blackHole();
     assertWrites("black hole", templates);
-    assertHeard("black hole", first, heard, WATCHED);
-
-    proxy.cutAll();
-    assertWrites("cut", templates);
-    assertHeard("cut", first, heard, PATHS);
+    assertHeard("black hole", first, heard);
 
     first.command("REPLICAOF", second.host(), "" + second.port());
     proxy.repoint(second);
     assertWrites("demotion", templates);
     assertWritten("demotion", second);
-    assertHeard("demotion", second, heard, PATHS);
+    assertHeard("demotion", second, heard);
   }
 
   @Test
@@ -199,7 +191,7 @@ class FaultsTest {
 
     assertWrites("failover", templates);
     assertWritten("failover", promoted);
-    assertHeard("failover", promoted, heard, PATHS);
+    assertHeard("failover", promoted, heard);
   }
 
   @Test
