@@ -70,13 +70,18 @@ final class Warden implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
+  public void close() {
+    endOrders();
+    // Outside the monitor: exits are announced by a pool whose only thread may be waiting for it.
+    shell.onExit().join();
+  }
+
+  private synchronized void endOrders() {
     closed = true;
     try {
       shell.getOutputStream().close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    shell.onExit().join();
   }
 }
