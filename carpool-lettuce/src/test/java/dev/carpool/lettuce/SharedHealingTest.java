@@ -16,9 +16,12 @@ import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Execution(ExecutionMode.CONCURRENT)
 class SharedHealingTest extends Fixture {
   private final RedisServer server = closing(RedisServer.start());
   private final FaultProxy proxy = closing(FaultProxy.start(server));
