@@ -38,7 +38,9 @@ class SmallHeapTest {
     Process flood =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx192m",
+                // One queue of 32 MiB sent and one unsent, each as strings and as bytes, is 128
+                // MiB.
+                "-Xmx256m",
                 "-XX:+ExitOnOutOfMemoryError",
                 "-cp",
                 System.getProperty("java.class.path"),

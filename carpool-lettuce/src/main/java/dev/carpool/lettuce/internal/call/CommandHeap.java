@@ -18,7 +18,13 @@ final class CommandHeap extends AbstractByteBufAllocator {
   private CommandHeap() {}
 
   static ByteBuf newCommand() {
-    return new UnpooledHeapByteBuf(INSTANCE, USUAL_SIZE, Integer.MAX_VALUE);
+    return new UnpooledHeapByteBuf(INSTANCE, USUAL_SIZE, Integer.MAX_VALUE) {
+      /** Many small arguments must not each cost a copy. */
+      @Override
+      public ByteBuf capacity(int wanted) {
+        return super.capacity(Math.max(wanted, capacity() + capacity() / 2));
+      }
+    };
   }
 
   @Override
@@ -41,6 +47,6 @@ final class CommandHeap extends AbstractByteBufAllocator {
   /** Netty's powers of two would give a value of 256 KB twice that, which no limit counts. */
   @Override
   public int calculateNewCapacity(int needed, int most) {
-    return (int) Math.min(most, (long) needed + Math.max(Math.min(needed, LARGE), needed / 4));
+    return (int) Math.min(most, (long) needed + Math.min(needed, LARGE));
   }
 }
