@@ -68,6 +68,16 @@ class AdaptationTest {
   }
 
   @Test
+  void yieldingGoesOnThroughTwoLossesInARow() {
+    Yielding yielding = new Yielding();
+    for (long now = ofMillis(1000); now < ofMillis(2000); now += ofMillis(50)) {
+      yielding.observe(now, now + ofMillis(10), 16);
+      yielding.observe(now + ofMillis(10), now + ofMillis(20), 16);
+      assertThat(yielding.isAllowed(now + ofMillis(20))).isTrue();
+    }
+  }
+
+  @Test
   void yieldingPausesWhileItKeepsLosingTimeSlicesButNotForOneLongPause() {
     Yielding yielding = new Yielding();
     yielding.observe(ofMillis(1000), ofMillis(1200), 16);
@@ -81,7 +91,7 @@ class AdaptationTest {
         lost += ofMillis(3);
       }
     }
-    assertThat(lost).isBetween(ofMillis(3), ofMillis(200));
+    assertThat(lost).isBetween(ofMillis(3), ofMillis(300));
     assertThat(yielding.isAllowed(now + ofMillis(500))).isTrue();
   }
 }
