@@ -58,11 +58,14 @@ class SubscriberTest {
       };
 
   @Test
-  void aBlackHoleEndsTheSubscription() throws Exception {
+  void aBlackHoleEndsTheSubscriptionEvenWithNoSocketTimeout() throws Exception {
+    configure(DefaultJedisClientConfig.builder().socketTimeoutMillis(0));
     Future<Throwable> end = subscribe();
     proxy.blackHole();
 
-    assertThat(resultOf(end, Duration.ofSeconds(15))).isInstanceOf(JedisConnectionException.class);
+    assertThat(resultOf(end, Duration.ofSeconds(20)))
+        .isInstanceOf(JedisConnectionException.class)
+        .hasMessageContaining("a new connection works");
     Future<Throwable> again = subscribe();
     assertHears();
     assertThat(again).isNotDone();
@@ -87,6 +90,8 @@ class SubscriberTest {
     configure(DefaultJedisClientConfig.builder().protocol(protocol));
     Future<Throwable> end = subscribe();
     awaitPings(1);
+    // Jedis expects the pong only once it has sent the PING, so the pong must not be quick.
+    proxy.delay(Duration.ofMillis(200));
     listener.ping("mine");
 
     assertThat(events.poll(20, SECONDS)).isEqualTo("pong mine");
@@ -132,6 +137,39 @@ class SubscriberTest {
 
       assertThat(jedis.blpop(6, "nothing")).isNull();
     }
+  }
+
+  @Test
+  void repliesStayInStepOnTheSocketOfAnEndedSubscription() throws Exception {
+    try (JedisPool pool = JedisCarpool.standalone(proxy.url()).batching(false).pool();
+        Jedis jedis = pool.getResource()) {
+      Future<Throwable> end = listen(() -> jedis.subscribe(listener, "news"));
+      assertHears();
+      awaitPings(1);
+      assertHears();
+      listener.unsubscribe();
+      assertThat(resultOf(end)).isNull();
+
+      assertThat(jedis.waitReplicas(0, 100)).isZero();
+      assertThat(jedis.incrBy("count", 100)).isEqualTo(100);
+    }
+  }
+
+  @Test
+  void silentSubscribersShareOneProbe() throws Exception {
+    for (int i = 0; i < 8; i++) {
+      JedisPubSub another = new JedisPubSub() {};
+      var unused =
+          Threads.PLATFORM.submit(() -> catchThrowable(() -> client.subscribe(another, "x")));
+      eventually(() -> assertThat(another.isSubscribed()).isTrue());
+    }
+    int before = proxy.acceptedConnections();
+    server.freeze();
+    eventually(() -> assertThat(proxy.acceptedConnections()).isGreaterThan(before));
+    pause(500);
+
+    assertThat(proxy.acceptedConnections() - before).isLessThan(4);
+    server.thaw();
   }
 
   private void configure(DefaultJedisClientConfig.Builder config) {

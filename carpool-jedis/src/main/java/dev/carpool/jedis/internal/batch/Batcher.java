@@ -73,8 +73,8 @@ public final class Batcher implements Watchdog.Watched {
   public void execute(Ride ride) {
     int crowd = callers.incrementAndGet();
     try {
-      boolean direct = crowd <= pace.directCallers(transport.width()) || ride.travelsAlone();
-      if (!direct || closedBy != null || !goDirect(List.of(ride), crowd == 1)) {
+      boolean direct = crowd <= pace.directCallers(transport.width()) && closedBy == null;
+      if (!direct || !goDirect(List.of(ride), crowd == 1)) {
         share(ride);
       }
     } finally {
@@ -205,14 +205,14 @@ public final class Batcher implements Watchdog.Watched {
       if (ride == null) {
         return false;
       }
-      if (ride.travelsAlone() && !batch.isEmpty()) {
+      if (ride.command().isLarge() && !batch.isEmpty()) {
         return true;
       }
       // Not a poll: if the ride has just been withdrawn, that would take the next one unseen.
       line.remove(ride);
       if (ride.claim()) {
         batch.add(ride);
-        load += ride.travelsAlone() ? 1 : pace.load(ride.command().bytes());
+        load += ride.command().isLarge() ? 1 : pace.load(ride.command().bytes());
       }
     }
     return true;

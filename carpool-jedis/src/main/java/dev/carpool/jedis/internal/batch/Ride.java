@@ -34,8 +34,6 @@ public final class Ride {
   private static final AtomicReferenceFieldUpdater<Ride, Stage> STAGE =
       AtomicReferenceFieldUpdater.newUpdater(Ride.class, Stage.class, "stage");
 
-  private static final int LARGEST_IN_COMPANY = 64 * 1024;
-
   private final Command command;
   private final long start;
   private final boolean virtual = VirtualThreads.isCurrent();
@@ -58,11 +56,6 @@ public final class Ride {
   /** Returns when the call began. */
   public long start() {
     return start;
-  }
-
-  /** A large command would delay a batch, or get its socket closed by the server. */
-  boolean travelsAlone() {
-    return command.bytes() > LARGEST_IN_COMPANY;
   }
 
   boolean isFromVirtualThread() {

@@ -55,7 +55,7 @@ final class Router {
         && held == null
         && batching
         && (command.trait() == CommandTrait.UNWATCH
-            || (mayShare && command.trait().isShareable()))) {
+            || (mayShare && route.node().canShare(command)))) {
       held = command;
       return;
     }

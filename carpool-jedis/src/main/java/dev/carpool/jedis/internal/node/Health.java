@@ -36,6 +36,7 @@ final class Health {
   private final AtomicLong nextProbe = new AtomicLong();
   private volatile long replicaProbePause = PROBE_PAUSE;
   private volatile boolean wasPrimary;
+  private volatile long lastReached;
 
   Health(Dialer dialer, Executor workers) {
     this.dialer = dialer;
@@ -65,7 +66,7 @@ final class Health {
   void onReply(CommandTrait trait, @Nullable Object reply) {
     if (reply instanceof JedisDataException error) {
       if (ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
-        onReadOnly();
+        requestProbe(this::checkRole);
       }
     } else if (!wasPrimary && suggestsPrimary(trait)) {
       wasPrimary = true;
@@ -79,11 +80,20 @@ final class Health {
         || trait == CommandTrait.EXEC;
   }
 
-  private void onReadOnly() {
+  /** Tells whether a connection begun after the instant has worked. If not, one is tried soon. */
+  boolean wasReachedSince(long instant) {
+    if (lastReached > instant) {
+      return true;
+    }
+    requestProbe(this::reach);
+    return false;
+  }
+
+  private void requestProbe(Runnable probe) {
     long next = nextProbe.get();
     if (Nanos.now() >= next && nextProbe.compareAndSet(next, Nanos.NEVER)) {
       try {
-        workers.execute(this::probe);
+        workers.execute(probe);
       } catch (RejectedExecutionException | OutOfMemoryError noThread) {
         nextProbe.set(next);
       }
@@ -94,7 +104,7 @@ final class Health {
    * Asks a new connection where the address leads now, and retires the sockets only if that is no
    * replica. A node that never took a write may be a replica on purpose, and is asked ever less.
    */
-  private void probe() {
+  private void checkRole() {
     try (Wire wire = dialer.dial()) {
       if (Role.behind(wire, PROBE_TIMEOUT) != Role.REPLICA) {
         retireAll();
@@ -104,8 +114,24 @@ final class Health {
     } finally {
       long pause = wasPrimary ? PROBE_PAUSE : replicaProbePause;
       replicaProbePause = Math.min(2 * pause, LONGEST_PROBE_PAUSE);
-      nextProbe.set(Nanos.now() + pause + ThreadLocalRandom.current().nextLong(pause / 2));
+      endProbe(pause);
     }
+  }
+
+  private void reach() {
+    try {
+      long start = Nanos.now();
+      dialer.dial().close();
+      lastReached = start;
+    } catch (IOException | GeneralSecurityException | RuntimeException failure) {
+      LOG.debug("The server of a silent subscriber cannot be reached", failure);
+    } finally {
+      endProbe(PROBE_PAUSE);
+    }
+  }
+
+  private void endProbe(long pause) {
+    nextProbe.set(Nanos.now() + pause + ThreadLocalRandom.current().nextLong(pause / 2));
   }
 
   void retireAll() {

@@ -5,14 +5,13 @@ import dev.carpool.jedis.internal.time.Watchdog;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
+import java.net.SocketTimeoutException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 
@@ -22,9 +21,8 @@ import redis.clients.jedis.exceptions.JedisDataException;
  * that is merely frozen still has the subscription when it thaws.
  */
 final class Heartbeat implements Watchdog.Watched {
-  private static final Logger LOG = LoggerFactory.getLogger(Heartbeat.class);
-
   private static final long PERIOD = Nanos.ofMillis(1000);
+  private static final long LONGEST_GRACE = Nanos.ofMillis(10_000);
   private static final Command PING = Command.of(List.of("PING", "carpool-heartbeat"));
   private static final Set<String> ALSO_SENT_BY_SUBSCRIBERS = Set.of("PING", "AUTH");
 
@@ -34,17 +32,18 @@ final class Heartbeat implements Watchdog.Watched {
   private final ReentrantLock writing = new ReentrantLock();
   private volatile boolean subscribed;
   private volatile boolean listening;
+  // A command of the borrower's that nothing has come after serves as the PING.
+  private volatile boolean unanswered;
   private final AtomicBoolean pongDue = new AtomicBoolean();
-  // Of the reader: the error that was last taken for the answer to a PING.
-  private @Nullable JedisDataException withheld;
+  // The error that was taken for the answer to the last PING.
+  private volatile @Nullable JedisDataException withheld;
+  private volatile boolean dead;
 
-  // Of the watchdog.
+  // Of the watchdog alone.
   private long nextBeat;
-  // Set while a worker is in beat(), and so guards the fields below it.
-  private final AtomicBoolean beating = new AtomicBoolean();
-  private long bytesSeen;
-  private long closeFrom = Nanos.NEVER;
-  private boolean serverAnswers;
+  private long bytesSeen = -1;
+  private long pingedAt = Nanos.NEVER;
+  private long deadFrom = Nanos.NEVER;
 
   private Heartbeat(Node node, Wire wire) {
     this.node = node;
@@ -62,9 +61,12 @@ final class Heartbeat implements Watchdog.Watched {
 
   /** Comes before each of the borrower's writes: that of the given command, or a flush. */
   void beginWrite(@Nullable Command command) {
-    // After any other command, such as BLPOP, silence may be what was asked for.
-    if (command != null && !ALSO_SENT_BY_SUBSCRIBERS.contains(command.toString())) {
-      subscribed = command.trait() == CommandTrait.SUBSCRIPTION;
+    if (command != null) {
+      unanswered = true;
+      // After any other command, such as BLPOP, silence may be what was asked for.
+      if (!ALSO_SENT_BY_SUBSCRIBERS.contains(command.toString())) {
+        subscribed = command.trait() == CommandTrait.SUBSCRIPTION;
+      }
     }
     writing.lock();
   }
@@ -80,6 +82,7 @@ final class Heartbeat implements Watchdog.Watched {
     try {
       while (true) {
         Object reply = wire.read();
+        unanswered = false;
         if (reply instanceof JedisDataException error && pongDue.getAndSet(false)) {
           withheld = error;
         } else if (!isPong(reply)) {
@@ -87,11 +90,17 @@ final class Heartbeat implements Watchdog.Watched {
         } else if (!pongDue.getAndSet(false)) {
           // The PING succeeded after all, so the error was the borrower's.
           JedisDataException error = withheld;
-          withheld = null;
           return error != null ? error : reply;
         }
         wire.limitReads(timeout, start, timeout);
       }
+    } catch (JedisConnectionException closed) {
+      if (!dead) {
+        throw closed;
+      }
+      node.health.onSocketLost();
+      throw new JedisConnectionException(
+          new SocketTimeoutException("The socket is silent, though a new connection works"));
     } finally {
       listening = false;
     }
@@ -105,56 +114,48 @@ final class Heartbeat implements Watchdog.Watched {
 
   @Override
   public long sweep(long now) {
-    Crew crew = node.fleet().crew();
     if (!wire.isOpen()) {
-      crew.watchdog().forget(this);
+      node.fleet().crew().watchdog().forget(this);
       return Nanos.NEVER;
     }
     if (now >= nextBeat) {
       nextBeat = now + PERIOD;
-      crew.execute(this::beatUnlessBusy);
+      beat(now);
     }
     return nextBeat;
   }
 
-  private void beatUnlessBusy() {
-    if (beating.compareAndSet(false, true)) {
-      try {
-        beat();
-      } finally {
-        beating.set(false);
-      }
-    }
-  }
-
-  private void beat() {
+  private void beat(long now) {
     long bytes = wire.bytesRead();
     if (!listening || !subscribed || bytes != bytesSeen) {
       bytesSeen = bytes;
-      closeFrom = Nanos.NEVER;
-      serverAnswers = false;
-    } else if (closeFrom == Nanos.NEVER) {
-      ping();
-    } else if (!serverAnswers) {
-      serverAnswers = node.answersANewConnection();
-      // A server that has just thawed gets a moment for the PING too.
-      closeFrom = Math.max(closeFrom, Nanos.now() + PERIOD / 2);
-    } else if (Nanos.now() >= closeFrom) {
-      LOG.warn("A subscriber's socket to {} is dead though the server answers", node.address());
+      pingedAt = Nanos.NEVER;
+      deadFrom = Nanos.NEVER;
+    } else if (pingedAt == Nanos.NEVER) {
+      node.fleet().crew().execute(this::ping);
+      pingedAt = now;
+    } else if (deadFrom == Nanos.NEVER) {
+      if (node.health.wasReachedSince(pingedAt)) {
+        // After an outage TCP may take as long again to send the PING anew.
+        long grace = Math.min(now - pingedAt - 2 * PERIOD, LONGEST_GRACE);
+        deadFrom = Math.max(now + grace, pingedAt + node.fleet().questionTimeout());
+      }
+    } else if (now >= deadFrom) {
+      dead = true;
       wire.close();
     }
   }
 
   private void ping() {
-    long timeout = node.fleet().client().socketTimeout();
     writing.lock();
     try {
-      if (subscribed && !pongDue.getAndSet(true)) {
-        wire.limitWrites(timeout, Wire.FROM_FIRST_WAIT, Nanos.NEVER);
+      if (subscribed && !unanswered && !pongDue.get()) {
+        withheld = null;
+        pongDue.set(true);
+        wire.limitWrites(node.fleet().questionTimeout(), Wire.FROM_FIRST_WAIT, Nanos.NEVER);
         wire.write(PING);
         wire.flush();
       }
-      closeFrom = Nanos.plus(Nanos.now(), timeout);
     } catch (JedisConnectionException seenByTheReaderToo) {
       wire.close();
     } finally {

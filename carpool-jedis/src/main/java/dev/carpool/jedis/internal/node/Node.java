@@ -13,9 +13,7 @@ import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
-import java.io.IOException;
 import java.net.SocketTimeoutException;
-import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -65,7 +63,15 @@ public final class Node implements AutoCloseable {
   }
 
   /**
-   * Runs a shareable command on any socket, and returns its reply or its error reply.
+   * Tells whether {@link #share} may be given the command. A large one pins a socket if it can hope
+   * for one, since the spare then opens before large commands can starve small ones.
+   */
+  public boolean canShare(Command command) {
+    return command.trait().isShareable() && (!command.isLarge() || sockets.areHeldUp());
+  }
+
+  /**
+   * Runs a command on any socket, and returns its reply or its error reply.
    *
    * @param start when the call began, which its deadlines count from
    */
@@ -136,27 +142,20 @@ public final class Node implements AutoCloseable {
    */
   public Pin pin(Object owner, Object purpose, long start) {
     long asked = Nanos.now();
+    boolean brief =
+        purpose instanceof Command command && command.isLarge() && command.trait().isShareable();
     Lease<Wire> lease;
     try {
-      lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start);
+      lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start, brief);
     } catch (PoolException failure) {
       throw failures.noSocket(purpose, failure);
     }
     try {
-      return new Pin(this, lease, owner, asked);
+      return new Pin(this, lease, owner, asked, brief);
     } catch (RuntimeException | Error failure) {
-      sockets.unpin();
+      sockets.unpin(brief);
       lease.invalidate();
       throw failure;
-    }
-  }
-
-  boolean answersANewConnection() {
-    try {
-      dialer.dial().close();
-      return true;
-    } catch (IOException | GeneralSecurityException | RuntimeException failure) {
-      return false;
     }
   }
 

@@ -34,6 +34,7 @@ public final class Pin {
   private final Node node;
   private final Lease<Wire> lease;
   private final Wire wire;
+  private final boolean brief;
   private final ConnectionState state;
   private final WeakReference<Object> owner;
   private final Thread borrower = Thread.currentThread();
@@ -45,8 +46,13 @@ public final class Pin {
   // Plain commands leave no mark, so a pipeline of any length takes no memory here.
   private final Queue<Mark> marks = new ArrayDeque<>(2);
   private @Nullable Command lastSent;
+  // The borrower's commands and replies. The wire's counts take in a heartbeat's too.
+  private long sent;
   private long flushed;
+  private long answered;
   private boolean unsubscribed;
+  // A subscription has just ended: its messages were counted as replies, and all have been read.
+  private boolean recountDue;
   // Whichever thread sets this then sends a command, whose reply clears it.
   private boolean confirmationDue;
 
@@ -58,7 +64,8 @@ public final class Pin {
   // From the first subscription on, all reads and writes go through it.
   private volatile @Nullable Heartbeat heartbeat;
 
-  Pin(Node node, Lease<Wire> lease, Object owner, long asked) {
+  Pin(Node node, Lease<Wire> lease, Object owner, long asked, boolean brief) {
+    this.brief = brief;
     this.node = node;
     this.lease = lease;
     this.wire = lease.get();
@@ -66,7 +73,6 @@ public final class Pin {
     this.owner = new WeakReference<>(owner);
     this.trace = node.leaks().trace();
     this.waited = since - asked;
-    this.flushed = wire.commands();
     node.leaks().watch(this);
   }
 
@@ -78,6 +84,10 @@ public final class Pin {
   public void send(Command command, Timeouts timeouts, long start) {
     enter(command);
     try {
+      if (recountDue) {
+        recountDue = false;
+        answered = sent;
+      }
       if (command.trait().startsStream()) {
         confirmationDue = command.trait() == CommandTrait.SUBSCRIPTION;
         streaming = true;
@@ -86,9 +96,10 @@ public final class Pin {
           heartbeat = Heartbeat.start(node, wire);
         }
       } else if (!command.trait().isShareable() && !streaming) {
-        marks.add(new Mark(wire.commands(), command));
+        marks.add(new Mark(sent, command));
       }
       lastSent = command;
+      sent++;
       write(command, timeouts, start);
     } catch (RuntimeException failure) {
       throw lost(failure);
@@ -102,9 +113,9 @@ public final class Pin {
     enter(null);
     try {
       lease.touch();
-      if (wire.commands() > flushed) {
-        node.traffic.onRoundTrip(wire.commands() - flushed);
-        flushed = wire.commands();
+      if (sent > flushed) {
+        node.traffic.onRoundTrip(sent - flushed);
+        flushed = sent;
       }
       write(null, timeouts, start);
     } catch (RuntimeException failure) {
@@ -125,6 +136,7 @@ public final class Pin {
       wire.limitReads(timeout, start, total(timeout, start));
       Heartbeat beat = heartbeat;
       Object reply = beat == null ? wire.read() : beat.read(timeout);
+      answered++;
       waited = 0;
       confirmationDue = false;
       record(marked, reply);
@@ -164,7 +176,7 @@ public final class Pin {
 
   private @Nullable Command takeMark() {
     Mark mark = streaming ? null : marks.peek();
-    return mark != null && mark.number() == wire.replies() ? marks.remove().command() : null;
+    return mark != null && mark.number() == answered ? marks.remove().command() : null;
   }
 
   private void record(@Nullable Command marked, @Nullable Object reply) {
@@ -174,11 +186,12 @@ public final class Pin {
               && parts.size() == 3
               && parts.get(2) instanceof Long subscriptions
               && subscriptions == 0;
+      recountDue = unsubscribed;
       return;
     }
     wire.closeIfRejected(reply);
-    Command answered = marked != null || owesReply() || state.inTransaction() ? marked : lastSent;
-    node.health.onReply(answered == null ? CommandTrait.READ : answered.trait(), reply);
+    Command asked = marked != null || owesReply() || state.inTransaction() ? marked : lastSent;
+    node.health.onReply(asked == null ? CommandTrait.READ : asked.trait(), reply);
     if (marked == null) {
       state.answered();
     } else if (reply instanceof JedisDataException error) {
@@ -205,7 +218,7 @@ public final class Pin {
   }
 
   private String inFlight() {
-    long owed = wire.commands() - wire.replies();
+    long owed = sent - answered;
     return owed > 1 && !streaming ? "A series of " + owed + " commands" : String.valueOf(lastSent);
   }
 
@@ -215,16 +228,16 @@ public final class Pin {
 
   /** Returns the number of the command that is sent next. */
   public long nextCommand() {
-    return wire.commands();
+    return sent;
   }
 
   /** Returns the number of the command that is answered next. */
   public long nextReply() {
-    return wire.replies();
+    return answered;
   }
 
   private boolean owesReply() {
-    return wire.commands() != wire.replies();
+    return sent != answered;
   }
 
   /** Tells whether the borrower would do as well with any other socket from here on. */
@@ -256,7 +269,7 @@ public final class Pin {
       clean = users.getAndAdd(ENDED) == 0 && reuse && !streaming && wire.isInStep() && undo();
     } finally {
       node.leaks().forget(this);
-      node.sockets.unpin();
+      node.sockets.unpin(brief);
       if (clean) {
         lease.close();
       } else {

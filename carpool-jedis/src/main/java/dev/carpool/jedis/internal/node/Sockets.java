@@ -28,6 +28,7 @@ final class Sockets {
   private final boolean batching;
   private final Carpool<Wire> engine;
   private final AtomicInteger pinned = new AtomicInteger();
+  private final AtomicInteger pinnedBriefly = new AtomicInteger();
   // The boarding driver's place in the engine's line. The last pin sends it to the spare instead.
   private volatile @Nullable CompletableFuture<Lease<Wire>> driverWait;
 
@@ -114,9 +115,13 @@ final class Sockets {
    * Takes a socket for one caller's use; {@link #unpin} must follow.
    *
    * @param spent how much of maxWait the call has used already
+   * @param brief whether it is taken only for the size of a command
    */
-  Lease<Wire> pin(long spent) {
+  Lease<Wire> pin(long spent, boolean brief) {
     Lease<Wire> lease = borrowToPin(spent);
+    if (brief) {
+      pinnedBriefly.incrementAndGet();
+    }
     pinned.incrementAndGet();
     redirectDriver();
     return lease;
@@ -139,8 +144,16 @@ final class Sockets {
     }
   }
 
-  void unpin() {
+  void unpin(boolean brief) {
     pinned.decrementAndGet();
+    if (brief) {
+      pinnedBriefly.decrementAndGet();
+    }
+  }
+
+  /** Tells whether all are pinned, and none is known to come free soon. */
+  boolean areHeldUp() {
+    return unpinned() <= 0 && pinnedBriefly.get() == 0;
   }
 
   private CompletableFuture<Lease<Wire>> line(Carpool<Wire> source) {

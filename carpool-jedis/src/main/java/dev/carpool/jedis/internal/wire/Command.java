@@ -13,6 +13,7 @@ import redis.clients.jedis.util.SafeEncoder;
  */
 public final class Command implements Arguments {
   private static final int FRAMING_PER_ARGUMENT = 8;
+  private static final int LARGE = 64 * 1024;
 
   private final CommandArguments arguments;
   private final CommandTrait trait;
@@ -45,6 +46,11 @@ public final class Command implements Arguments {
   /** Returns the size on the wire, roughly. */
   public long bytes() {
     return bytes;
+  }
+
+  /** A large command travels alone: it would delay a batch, or get its socket closed. */
+  public boolean isLarge() {
+    return bytes > LARGE;
   }
 
   @Override

@@ -108,16 +108,6 @@ public final class Wire implements AutoCloseable {
     }
   }
 
-  /** Returns how many commands have been written. */
-  public long commands() {
-    return commands;
-  }
-
-  /** Returns how many replies have been read. */
-  public long replies() {
-    return replies;
-  }
-
   public long bytesRead() {
     return socket.bytesRead();
   }
