@@ -18,11 +18,16 @@ final class CommandHeap extends AbstractByteBufAllocator {
   private CommandHeap() {}
 
   static ByteBuf newCommand() {
-    return new UnpooledHeapByteBuf(INSTANCE, USUAL_SIZE, Integer.MAX_VALUE) {
-      /** Many small arguments must not each cost a copy. */
+    return newArray(USUAL_SIZE, Integer.MAX_VALUE);
+  }
+
+  private static ByteBuf newArray(int capacity, int most) {
+    return new UnpooledHeapByteBuf(INSTANCE, capacity, most) {
+      /** Many small arguments, or the pieces that a codec streams, must not each cost a copy. */
       @Override
       public ByteBuf capacity(int wanted) {
-        return super.capacity(Math.max(wanted, capacity() + capacity() / 2));
+        return super.capacity(
+            Math.max(wanted, Math.min(maxCapacity(), capacity() + capacity() / 2)));
       }
     };
   }
@@ -30,7 +35,7 @@ final class CommandHeap extends AbstractByteBufAllocator {
   @Override
   protected ByteBuf newHeapBuffer(int capacity, int most) {
     return capacity < LARGE
-        ? new UnpooledHeapByteBuf(this, capacity, most)
+        ? newArray(capacity, most)
         : ByteBufAllocator.DEFAULT.heapBuffer(capacity, most);
   }
 
