@@ -101,6 +101,24 @@ class DeadlineTest extends Fixture {
     assertThat(failureOf(waiter.result())).isInstanceOf(RedisCommandTimeoutException.class);
   }
 
+  @ParameterizedTest
+  @MethodSource(THREADS)
+  void aCloseEndsTheCallsThatWaitForExec(Threads threads) {
+    var connection = shared(server.url());
+    connection.sync().multi();
+    var awaited = connection.async().get("key");
+    var unattended = connection.async().incr("visits");
+    var waiter = Waiter.parked(threads, awaited::get);
+    eventually(
+        "both are queued",
+        () -> assertThat(server.command("CLIENT", "LIST")).contains(" multi=2 "));
+
+    connection.close();
+
+    assertThat(failureOf(unattended)).isInstanceOf(OutcomeUnknownException.class);
+    assertThat(failureOf(waiter.result())).hasCauseInstanceOf(OutcomeUnknownException.class);
+  }
+
   private record Waiter(Thread thread, FutureTask<String> result) {
     static Waiter parked(Threads threads, Callable<String> waits) {
       FutureTask<String> result = new FutureTask<>(waits);

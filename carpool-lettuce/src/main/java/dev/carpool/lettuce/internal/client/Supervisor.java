@@ -160,8 +160,8 @@ public final class Supervisor {
     if (!shutDown.compareAndSet(false, true)) {
       return client;
     }
-    timekeeper.close();
     return client
+        .whenComplete((stopped, failure) -> timekeeper.close())
         .handle((stopped, failure) -> prober)
         .thenCompose(Prober::shutdown)
         .thenCompose(stopped -> shutdown(resources))

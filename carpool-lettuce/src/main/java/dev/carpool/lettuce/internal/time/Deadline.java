@@ -85,6 +85,10 @@ public final class Deadline {
     }
   }
 
+  void failCall(String why) {
+    call.fail(why, null);
+  }
+
   /**
    * Parks until the call is over, its deadline is near or the thread is interrupted. It sets no
    * alarm of its own, which for a virtual thread is a task for another thread and a wake-up of it.

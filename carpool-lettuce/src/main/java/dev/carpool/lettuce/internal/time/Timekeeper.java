@@ -107,9 +107,13 @@ public final class Timekeeper {
     return anyLeft;
   }
 
-  /** Lets go of resources that live on. */
+  /**
+   * Lets go of resources that live on, and fails the calls that the closed connections have left,
+   * such as those that wait for an EXEC. The timer may never tick for them again.
+   */
   public void close() {
     resources.eventExecutorGroup().terminationFuture().removeListener(onShutdown);
+    visit(deadline -> deadline.failCall("the client is closed"));
   }
 
   /** Slots that are each used once: empty, then a deadline, then struck out. */
