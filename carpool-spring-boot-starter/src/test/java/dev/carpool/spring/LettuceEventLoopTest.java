@@ -14,6 +14,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -26,9 +27,12 @@ import reactor.core.scheduler.Schedulers;
 
 /** Lettuce has one event loop here, so whatever blocks it blocks every connection. */
 class LettuceEventLoopTest {
+  private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(1500);
+
   @AutoClose private final Apps apps = new Apps();
   private final RedisServer server = apps.closing(RedisServer.start());
   private final CompletableFuture<EventLoop> loop = new CompletableFuture<>();
+  private volatile Duration setUpTime = Duration.ZERO;
   private CarpoolLettuceConnectionFactory factory;
 
   @BeforeEach
@@ -42,12 +46,16 @@ class LettuceEventLoopTest {
                   @Override
                   public void afterChannelInitialized(Channel channel) {
                     loop.complete(channel.eventLoop());
+                    long end = System.nanoTime() + setUpTime.toNanos();
+                    while (end - System.nanoTime() > 0) {
+                      LockSupport.parkNanos(end - System.nanoTime());
+                    }
                   }
                 })
             .build();
     apps.closing(() -> oneThread.shutdown(0, 2, SECONDS).get());
     apps.closing(() -> resources.shutdown().get());
-    SocketOptions socket = SocketOptions.builder().connectTimeout(Duration.ofSeconds(3)).build();
+    SocketOptions socket = SocketOptions.builder().connectTimeout(CONNECT_TIMEOUT).build();
     factory =
         new CarpoolLettuceConnectionFactory(
             new RedisStandaloneConfiguration(server.host(), server.port()),
@@ -79,6 +87,16 @@ class LettuceEventLoopTest {
     var onReactor = CompletableFuture.runAsync(getConnection, Schedulers.parallel()::schedule);
     assertThat(CompletableFuture.allOf(onNetty, onReactor)).succeedsWithin(Apps.RECOVERY);
     server.thaw();
+  }
+
+  @Test
+  void theConnectTimeoutDoesNotCountASlowSetUpOnReactorsThreads() {
+    // As when a JVM loads its classes for the first request.
+    setUpTime = CONNECT_TIMEOUT.plusMillis(300);
+
+    var connecting = CompletableFuture.supplyAsync(this::reactive, Schedulers.parallel()::schedule);
+
+    assertThat(connecting).succeedsWithin(Apps.RECOVERY);
   }
 
   @Test

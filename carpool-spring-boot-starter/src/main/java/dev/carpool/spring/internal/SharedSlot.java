@@ -33,6 +33,8 @@ public final class SharedSlot {
 
   // Callers that took a connection just before it was replaced get this long to finish with it.
   private static final long GRACE_SECONDS = 10;
+  // The connect timeout is for one step of a connect. A first one also loads classes and logs in.
+  private static final long LEAST_EVENT_LOOP_WAIT_MILLIS = 5000;
 
   private final Supplier<CompletionStage<StatefulConnection<?, ?>>> connect;
   private final Duration connectTimeout;
@@ -151,7 +153,9 @@ public final class SharedSlot {
     try {
       // The connect keeps its own time, unless this is the very event loop that it needs.
       return isEventLoop() && !connectTimeout.isZero()
-          ? open.get(connectTimeout.toMillis(), TimeUnit.MILLISECONDS)
+          ? open.get(
+              Math.max(connectTimeout.toMillis(), LEAST_EVENT_LOOP_WAIT_MILLIS),
+              TimeUnit.MILLISECONDS)
           : open.get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
