@@ -238,6 +238,18 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
+  void anUnsentCallThatItsUserCompletesGivesUpItsRoom() {
+    ClientOptions one = ClientOptions.builder().requestQueueSize(1).build();
+    var connection = closing(LettuceCarpool.of(proxy.url() + "?timeout=60s").options(one).shared());
+    disconnect(connection);
+    connection.async().incr("dropped").toCompletableFuture().complete(-1L);
+    proxy.heal();
+    connection.setTimeout(RECOVERY);
+
+    assertThat(connection.sync().get("dropped")).isNull();
+  }
+
+  @Test
   void aBadArgumentFailsItsCallerAlone() {
     RedisCodec<String, String> picky =
         RedisCodec.of(

@@ -209,9 +209,12 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
   }
 
-  /** The user may complete the future, too. */
+  /** The user may complete the future, too. If that is before it is sent, it never will be. */
   @Override
   public boolean complete(T value) {
+    if (stage.get() == Stage.WAITING && stage.compareAndSet(Stage.WAITING, Stage.ENDED)) {
+      settle(Ending.NOT_SENT, new CancellationException());
+    }
     boolean first = super.complete(value);
     deadline.wake();
     return first;
