@@ -15,6 +15,7 @@ import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -80,6 +81,22 @@ class SharedHealingTest extends Fixture {
     assertThat(pop.get(20, SECONDS)).isNull();
     assertThat(behind.get(20, SECONDS)).isEqualTo(1);
     assertThat(proxy.acceptedConnections()).isEqualTo(1);
+  }
+
+  @Test
+  void commandsGatheredBehindUnansweredOnesGoOutOnTheNextSocket() throws Exception {
+    var connection = shared(server.url() + "?timeout=60s");
+    for (int quick = 0; quick < 3000; quick++) {
+      connection.sync().ping();
+    }
+    var redis = connection.async();
+    var pops = Stream.generate(() -> redis.blpop(30, "empty")).limit(20).toList();
+    eventually("blocked", () -> assertThat(server.info("blocked_clients")).isEqualTo("1"));
+    var gathered = redis.exists("empty");
+    pops.forEach(pop -> pop.cancel(false));
+
+    server.command("CLIENT", "KILL", "TYPE", "normal");
+    assertThat(gathered.get(20, SECONDS)).isZero();
   }
 
   @Test

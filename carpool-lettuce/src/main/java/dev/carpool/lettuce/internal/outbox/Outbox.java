@@ -39,6 +39,7 @@ public final class Outbox implements RedisChannelWriter {
   private final Backlog backlog = new Backlog();
   private final AtomicBoolean drainScheduled = new AtomicBoolean();
   private final Runnable drainTask = this::drain;
+  private final Runnable drainInTurn = this::drainInTurn;
 
   private volatile @Nullable SocketGuard socket;
   private volatile @Nullable SocketGuard lastWriter;
@@ -161,7 +162,14 @@ public final class Outbox implements RedisChannelWriter {
         && current.isFit()
         && !drainScheduled.get()
         && drainScheduled.compareAndSet(false, true)) {
-      current.execute(drainTask);
+      current.execute(drainInTurn);
+    }
+  }
+
+  private void drainInTurn() {
+    SocketGuard current = socket;
+    if (current == null || !current.defer(drainTask)) {
+      drain();
     }
   }
 

@@ -33,6 +33,10 @@ final class OwedReplies {
     return stack.isEmpty();
   }
 
+  int count() {
+    return stack.size();
+  }
+
   /** Returns the silence that the oldest command accounts for, by blocking or by its size. */
   long excusedMillis() {
     Call<?, ?, ?> call = Call.within(stack.element());

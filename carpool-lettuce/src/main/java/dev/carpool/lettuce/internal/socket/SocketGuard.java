@@ -36,6 +36,7 @@ public final class SocketGuard extends ChannelDuplexHandler {
   private final Supervisor supervisor;
   private final @Nullable Outbox outbox;
   private final Watchdog watchdog;
+  private final Cadence cadence;
 
   private volatile @Nullable SocketAddress peer;
   private volatile boolean retiring;
@@ -51,13 +52,16 @@ public final class SocketGuard extends ChannelDuplexHandler {
     this.channel = channel;
     this.supervisor = supervisor;
     this.outbox = supervisor.roster().outboxOf(handler.getEndpoint());
-    this.watchdog = new Watchdog(this, supervisor, new OwedReplies(handler.getStack()));
+    OwedReplies owed = new OwedReplies(handler.getStack());
+    this.watchdog = new Watchdog(this, supervisor, owed);
+    this.cadence = new Cadence(owed);
   }
 
   public static void install(Channel channel, Supervisor supervisor) {
     ChannelPipeline pipeline = channel.pipeline();
     SocketGuard guard = new SocketGuard(channel, supervisor, pipeline.get(CommandHandler.class));
-    pipeline.addBefore(pipeline.context(RedisHandshakeHandler.class).name(), null, guard.watchdog);
+    String handshake = pipeline.context(RedisHandshakeHandler.class).name();
+    pipeline.addBefore(handshake, null, guard.watchdog).addBefore(handshake, null, guard.cadence);
     ChannelHandlerContext encoder = pipeline.context(CommandEncoder.class);
     pipeline.addAfter(encoder.name(), null, new Coalescer(encoder, guard));
     pipeline.addLast(guard);
@@ -257,6 +261,11 @@ public final class SocketGuard extends ChannelDuplexHandler {
 
   boolean hasOutbox() {
     return outbox != null;
+  }
+
+  /** Puts the task off if more commands will gather soon; false if it should run now. */
+  public boolean defer(Runnable sending) {
+    return inEventLoop() && cadence.defer(sending);
   }
 
   /** Sends what waited while the socket was not fit. */
