@@ -23,14 +23,21 @@ public final class Waiting {
       park(call);
     } else if (call.blockMillis() != 0) {
       park(call);
-    } else if (call.observer() == null) {
-      if (borrowers.get() == 0) {
-        spinner.await(call);
-      }
-      park(call);
     } else {
-      awaitAsBorrower(call);
+      if (call.observer() == null) {
+        awaitShared(call);
+      } else {
+        awaitAsBorrower(call);
+      }
+      spinner.waitEnded(System.nanoTime());
     }
+  }
+
+  private void awaitShared(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
+    if (borrowers.get() == 0) {
+      spinner.await(call);
+    }
+    park(call);
   }
 
   private void awaitAsBorrower(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
