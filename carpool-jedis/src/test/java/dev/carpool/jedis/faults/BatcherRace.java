@@ -59,7 +59,8 @@ public final class BatcherRace implements Transport {
   // Each runs when a ride has joined the line, so that one thread can have several rides in it.
   private final Queue<Runnable> onJoining = new ArrayDeque<>();
   private final Batcher batcher =
-      new Batcher(this, new Pace(), task -> drivers.execute(task), () -> NOW, instant -> joined());
+      new Batcher(
+          this, new Pace(() -> 1), task -> drivers.execute(task), () -> NOW, instant -> joined());
 
   private final RuntimeException cause = new IllegalStateException("made by the test");
   private final AtomicBoolean connectFails = new AtomicBoolean();

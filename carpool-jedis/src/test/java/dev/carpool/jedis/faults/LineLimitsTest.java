@@ -58,7 +58,7 @@ class LineLimitsTest {
               return patience;
             }
           },
-          new Pace(),
+          new Pace(() -> 1),
           task -> Threads.PLATFORM.factory().newThread(task).start(),
           Nanos::now,
           instant -> {});

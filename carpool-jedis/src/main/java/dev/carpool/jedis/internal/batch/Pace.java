@@ -1,5 +1,7 @@
 package dev.carpool.jedis.internal.batch;
 
+import java.util.function.IntSupplier;
+
 /**
  * Adapts the batcher to the server that it faces, from two measurements: the round-trip time and
  * the size of replies. They are estimates, so racing updates may be lost.
@@ -11,6 +13,10 @@ public final class Pace {
   // While one batch is out, the next leaves no sooner than this, so that the cost of round trips
   // stays a small share of the time however many callers there are.
   private static final long MIN_GAP = 4 * TRIP_COST;
+
+  // A cluster's servers share the client's time, so the gap grows with their number. Past this
+  // many, callers would lose more by waiting than fuller batches save.
+  private static final int MAX_GAPS = 3;
 
   // A socket is busy for longer than the quickest round trip, since a batch's callers are woken
   // before it is free. Departures that ignore this run out of sockets, and then come in bunches.
@@ -29,10 +35,18 @@ public final class Pace {
 
   private static final int BATCH_BYTES = 256 * 1024;
 
+  private final IntSupplier servers;
   private volatile long roundTrip = NEAR;
   private volatile long replyBytes = 1;
   private long lastLoneCall;
   private int loneStreak;
+
+  /**
+   * @param servers counts the servers that the same callers use, this one included
+   */
+  public Pace(IntSupplier servers) {
+    this.servers = servers;
+  }
 
   /** Records a round trip, timed up to its first reply. */
   public void observe(long nanos, int replies, long bytes) {
@@ -54,7 +68,8 @@ public final class Pace {
 
   /** Returns the time between departures, which spreads the sockets over a long round trip. */
   long gap(int width) {
-    return Math.max(MIN_GAP, (roundTrip + TURNAROUND) / width);
+    int gaps = Math.max(1, Math.min(servers.getAsInt(), MAX_GAPS));
+    return Math.max(gaps * MIN_GAP, (roundTrip + TURNAROUND) / width);
   }
 
   /** Returns how often the current thread should yield before it sleeps. */

@@ -103,6 +103,10 @@ public final class Fleet implements AutoCloseable {
     closers.add(closer);
   }
 
+  int size() {
+    return nodes.size();
+  }
+
   public List<Carpool<?>> engines() {
     return nodes.stream().filter(node -> !node.isClosed()).<Carpool<?>>map(Node::engine).toList();
   }

@@ -50,7 +50,7 @@ public final class Node implements AutoCloseable {
     WireLifecycle lifecycle = new WireLifecycle(dialer, health, socketTimeout);
     sockets = new Sockets(lifecycle, health, config, fleet.batching());
     failures = new Failures(address, sockets.engine());
-    Pace pace = new Pace();
+    Pace pace = new Pace(fleet::size);
     Exchanges exchanges = new Exchanges(sockets, health, traffic, pace, socketTimeout);
     batcher = new Batcher(exchanges, pace, crew, Nanos::now, watchdog::wakeBy);
     leaks = new Leaks(sockets.engine(), traffic, crew);

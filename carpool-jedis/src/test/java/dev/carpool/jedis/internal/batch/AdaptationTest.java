@@ -8,7 +8,11 @@ import org.junit.jupiter.api.Test;
 
 class AdaptationTest {
   private static Pace after(long roundTrip, long replyBytes) {
-    Pace pace = new Pace();
+    return after(roundTrip, replyBytes, 1);
+  }
+
+  private static Pace after(long roundTrip, long replyBytes, int servers) {
+    Pace pace = new Pace(() -> servers);
     for (int i = 0; i < 1000; i++) {
       pace.observe(roundTrip, 1, replyBytes);
     }
@@ -21,6 +25,14 @@ class AdaptationTest {
     assertThat(far.gap(8)).isBetween(ofMillis(10), ofMillis(11));
     assertThat(far.directCallers(1000)).isEqualTo(1000);
     assertThat(far.yields()).isZero();
+  }
+
+  @Test
+  void theServersOfAClusterShareTheDeparturesUpToALimit() {
+    long alone = after(20_000, 10).gap(8);
+    assertThat(after(20_000, 10, 3).gap(8)).isEqualTo(3 * alone);
+    assertThat(after(20_000, 10, 100).gap(8)).isEqualTo(3 * alone);
+    assertThat(after(ofMillis(80), 10, 3).gap(8)).isEqualTo(after(ofMillis(80), 10).gap(8));
   }
 
   @Test
