@@ -6,6 +6,7 @@ import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import dev.carpool.PoolConfig;
 import dev.carpool.jedis.JedisCarpool;
@@ -69,6 +70,22 @@ class SubscriberTest {
     Future<Throwable> again = subscribe();
     assertHears();
     assertThat(again).isNotDone();
+  }
+
+  @Test
+  void aBlackHoleIsNoticedWhileAReplicaRefusesWrites() throws Exception {
+    try (RedisServer primary = RedisServer.start()) {
+      server.command("REPLICAOF", primary.host(), Integer.toString(primary.port()));
+      Future<Throwable> end = subscribe();
+      proxy.blackHole();
+
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .pollInterval(Duration.ofMillis(5))
+          .until(() -> catchThrowable(() -> client.incr("refused")) != null && end.isDone());
+
+      assertThat(resultOf(end)).hasMessageContaining("a new connection works");
+    }
   }
 
   @Test

@@ -32,8 +32,9 @@ final class Health {
   private final Executor workers;
   private final List<Carpool<Wire>> engines = new CopyOnWriteArrayList<>();
   private final AtomicInteger epoch = new AtomicInteger();
-  // NEVER while a probe runs.
-  private final AtomicLong nextProbe = new AtomicLong();
+  // When each kind of probe may run next; NEVER while it runs.
+  private final AtomicLong nextRoleCheck = new AtomicLong();
+  private final AtomicLong nextReach = new AtomicLong();
   private volatile long replicaProbePause = PROBE_PAUSE;
   private volatile boolean wasPrimary;
   private volatile long lastReached;
@@ -66,7 +67,7 @@ final class Health {
   void onReply(CommandTrait trait, @Nullable Object reply) {
     if (reply instanceof JedisDataException error) {
       if (ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
-        requestProbe(this::checkRole);
+        requestProbe(nextRoleCheck, this::checkRole);
       }
     } else if (!wasPrimary && suggestsPrimary(trait)) {
       wasPrimary = true;
@@ -85,11 +86,11 @@ final class Health {
     if (lastReached > instant) {
       return true;
     }
-    requestProbe(this::reach);
+    requestProbe(nextReach, this::reach);
     return false;
   }
 
-  private void requestProbe(Runnable probe) {
+  private void requestProbe(AtomicLong nextProbe, Runnable probe) {
     long next = nextProbe.get();
     if (Nanos.now() >= next && nextProbe.compareAndSet(next, Nanos.NEVER)) {
       try {
@@ -114,7 +115,7 @@ final class Health {
     } finally {
       long pause = wasPrimary ? PROBE_PAUSE : replicaProbePause;
       replicaProbePause = Math.min(2 * pause, LONGEST_PROBE_PAUSE);
-      endProbe(pause);
+      endProbe(nextRoleCheck, pause);
     }
   }
 
@@ -126,11 +127,11 @@ final class Health {
     } catch (IOException | GeneralSecurityException | RuntimeException failure) {
       LOG.debug("The server of a silent subscriber cannot be reached", failure);
     } finally {
-      endProbe(PROBE_PAUSE);
+      endProbe(nextReach, PROBE_PAUSE);
     }
   }
 
-  private void endProbe(long pause) {
+  private static void endProbe(AtomicLong nextProbe, long pause) {
     nextProbe.set(Nanos.now() + pause + ThreadLocalRandom.current().nextLong(pause / 2));
   }
 
