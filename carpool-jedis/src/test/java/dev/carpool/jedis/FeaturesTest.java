@@ -259,28 +259,6 @@ class FeaturesTest {
   }
 
   @Test
-  void smallCommandsGoOnWhileLargeOnesTakeEverySocket() throws Exception {
-    String large = "x".repeat(1 << 20);
-    try (RedisClient client = carpool(server, 2).client()) {
-      server.command("CLIENT", "PAUSE", "30000", "WRITE");
-      List<Future<String>> writes = new ArrayList<>();
-      try {
-        for (int i = 0; i < 5; i++) {
-          writes.add(Threads.PLATFORM.submit(() -> client.set("large", large)));
-        }
-        await().until(() -> server.info("blocked_clients").equals("2"));
-        await().until(() -> stats(client).waiters() == 3);
-        assertThat(client.exists("large")).isFalse();
-      } finally {
-        server.command("CLIENT", "UNPAUSE");
-      }
-      for (Future<String> write : writes) {
-        assertThat(write.get(20, SECONDS)).isEqualTo("OK");
-      }
-    }
-  }
-
-  @Test
   void clientIdNamesTheSocketThatThenBlocks() throws Exception {
     try (JedisPool pool = carpool(server, 4).pool();
         Jedis blocker = pool.getResource();

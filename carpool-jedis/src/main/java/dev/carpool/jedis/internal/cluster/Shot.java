@@ -53,7 +53,7 @@ final class Shot {
    */
   static void fire(Member member, List<Shot> shots, long start) {
     Shot first = shots.get(0);
-    if (shots.size() > 1 || first.course.isAsking() || !member.node().canShare(first.command)) {
+    if (shots.size() > 1 || first.course.isAsking() || !first.command.trait().isShareable()) {
       firePinned(member, shots, start);
       return;
     }

@@ -55,7 +55,7 @@ final class Router {
         && held == null
         && batching
         && (command.trait() == CommandTrait.UNWATCH
-            || (mayShare && route.node().canShare(command)))) {
+            || (mayShare && command.trait().isShareable()))) {
       held = command;
       return;
     }

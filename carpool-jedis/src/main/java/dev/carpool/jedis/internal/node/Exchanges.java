@@ -47,6 +47,30 @@ final class Exchanges implements Transport {
     return sockets.patience();
   }
 
+  /** Settles a large command on a socket of its own; false if it should join the line instead. */
+  boolean carryLarge(Ride ride) {
+    Lease<Wire> lease;
+    try {
+      lease = sockets.pinBriefly(Nanos.now() - ride.start());
+    } catch (InterruptedException interrupt) {
+      Thread.currentThread().interrupt();
+      ride.settle(Stage.INTERRUPTED, null);
+      return true;
+    } catch (RuntimeException failure) {
+      ride.settle(Stage.REFUSED, failure);
+      return true;
+    }
+    if (lease == null) {
+      return false;
+    }
+    try {
+      carry(lease, lease.get(), List.of(ride), false);
+    } finally {
+      sockets.unpinBrief();
+    }
+    return true;
+  }
+
   private @Nullable Trip trip(@Nullable Lease<Wire> lease, boolean alone) {
     if (lease == null) {
       return null;
@@ -78,7 +102,10 @@ final class Exchanges implements Transport {
         settled++;
         reply = wire.read();
       }
-      pace.observe(roundTrip, batch.size(), wire.bytesRead() - bytesBefore);
+      // The time to write a large command says nothing of the server's distance.
+      if (!batch.get(last).command().isLarge()) {
+        pace.observe(roundTrip, batch.size(), wire.bytesRead() - bytesBefore);
+      }
       wire.closeIfRejected(reply);
       // Before the last reply is handed over, so that no socket is out once all calls have ended.
       if (wire.isOpen()) {

@@ -30,6 +30,7 @@ public final class Node implements AutoCloseable {
   private final Fleet fleet;
   private final HostAndPort address;
   private final Dialer dialer;
+  private final Exchanges exchanges;
   private final Batcher batcher;
   private final Leaks leaks;
   final Health health;
@@ -51,7 +52,7 @@ public final class Node implements AutoCloseable {
     sockets = new Sockets(lifecycle, health, config, fleet.batching());
     failures = new Failures(address, sockets.engine());
     Pace pace = new Pace(fleet::size);
-    Exchanges exchanges = new Exchanges(sockets, health, traffic, pace, socketTimeout);
+    exchanges = new Exchanges(sockets, health, traffic, pace, socketTimeout);
     batcher = new Batcher(exchanges, pace, crew, Nanos::now, watchdog::wakeBy);
     leaks = new Leaks(sockets.engine(), traffic, crew);
     watchdog.watch(batcher);
@@ -60,14 +61,6 @@ public final class Node implements AutoCloseable {
         .engine()
         .reportSharing(
             () -> traffic.snapshot(batcher.queued(), sockets.pinned(), sockets.spares()));
-  }
-
-  /**
-   * Tells whether {@link #share} may be given the command. A large one pins a socket if it can hope
-   * for one, since the spare then opens before large commands can starve small ones.
-   */
-  public boolean canShare(Command command) {
-    return command.trait().isShareable() && (!command.isLarge() || sockets.areHeldUp());
   }
 
   /**
@@ -93,7 +86,9 @@ public final class Node implements AutoCloseable {
 
   private Ride ride(Command command, long start) {
     Ride ride = new Ride(command, start);
-    batcher.execute(ride);
+    if (!command.isLarge() || closed || !exchanges.carryLarge(ride)) {
+      batcher.execute(ride);
+    }
     return ride;
   }
 
@@ -142,18 +137,16 @@ public final class Node implements AutoCloseable {
    */
   public Pin pin(Object owner, Object purpose, long start) {
     long asked = Nanos.now();
-    boolean brief =
-        purpose instanceof Command command && command.isLarge() && command.trait().isShareable();
     Lease<Wire> lease;
     try {
-      lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start, brief);
+      lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start);
     } catch (PoolException failure) {
       throw failures.noSocket(purpose, failure);
     }
     try {
-      return new Pin(this, lease, owner, asked, brief);
+      return new Pin(this, lease, owner, asked);
     } catch (RuntimeException | Error failure) {
-      sockets.unpin(brief);
+      sockets.unpin();
       lease.invalidate();
       throw failure;
     }
@@ -217,11 +210,15 @@ public final class Node implements AutoCloseable {
     }
   }
 
+  private boolean isBusy(boolean countPins) {
+    return batcher.isBusy() || (countPins ? sockets.pinned() > 0 : sockets.isAnyPinnedBriefly());
+  }
+
   private void close(boolean drainPins) {
     closed = true;
     batcher.close(new JedisConnectionException("the pool is closed"));
     long deadline = Nanos.now() + DRAIN;
-    while ((batcher.isBusy() || (drainPins && sockets.pinned() > 0)) && Nanos.now() < deadline) {
+    while (isBusy(drainPins) && Nanos.now() < deadline) {
       LockSupport.parkNanos(Nanos.ofMillis(1));
     }
     dialer.close();

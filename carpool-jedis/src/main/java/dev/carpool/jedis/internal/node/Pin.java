@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.util.SafeEncoder;
 
 /**
  * A socket in one borrower's hands, and what that borrower has done to it. It goes back to the pool
@@ -34,7 +35,6 @@ public final class Pin {
   private final Node node;
   private final Lease<Wire> lease;
   private final Wire wire;
-  private final boolean brief;
   private final ConnectionState state;
   private final WeakReference<Object> owner;
   private final Thread borrower = Thread.currentThread();
@@ -64,8 +64,7 @@ public final class Pin {
   // From the first subscription on, all reads and writes go through it.
   private volatile @Nullable Heartbeat heartbeat;
 
-  Pin(Node node, Lease<Wire> lease, Object owner, long asked, boolean brief) {
-    this.brief = brief;
+  Pin(Node node, Lease<Wire> lease, Object owner, long asked) {
     this.node = node;
     this.lease = lease;
     this.wire = lease.get();
@@ -181,11 +180,7 @@ public final class Pin {
 
   private void record(@Nullable Command marked, @Nullable Object reply) {
     if (streaming) {
-      unsubscribed =
-          reply instanceof List<?> parts
-              && parts.size() == 3
-              && parts.get(2) instanceof Long subscriptions
-              && subscriptions == 0;
+      unsubscribed = endsLastSubscription(reply);
       recountDue = unsubscribed;
       return;
     }
@@ -199,6 +194,15 @@ public final class Pin {
     } else {
       state.succeeded(marked.trait(), marked);
     }
+  }
+
+  private static boolean endsLastSubscription(@Nullable Object reply) {
+    return reply instanceof List<?> parts
+        && parts.size() == 3
+        && parts.get(2) instanceof Long subscriptions
+        && subscriptions == 0
+        && parts.get(0) instanceof byte[] kind
+        && SafeEncoder.encode(kind).endsWith("unsubscribe");
   }
 
   private void enter(@Nullable Command next) {
@@ -269,7 +273,7 @@ public final class Pin {
       clean = users.getAndAdd(ENDED) == 0 && reuse && !streaming && wire.isInStep() && undo();
     } finally {
       node.leaks().forget(this);
-      node.sockets.unpin(brief);
+      node.sockets.unpin();
       if (clean) {
         lease.close();
       } else {

@@ -8,9 +8,12 @@ import dev.carpool.PoolStats;
 import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Wire;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +34,8 @@ final class Sockets {
   private final AtomicInteger pinnedBriefly = new AtomicInteger();
   // The boarding driver's place in the engine's line. The last pin sends it to the spare instead.
   private volatile @Nullable CompletableFuture<Lease<Wire>> driverWait;
+  // The large commands' places in that line. They give them up once the sockets are held up.
+  private final Set<CompletableFuture<Lease<Wire>>> briefWaits = ConcurrentHashMap.newKeySet();
 
   // Guards the making of the spare against close.
   private final ReentrantLock spareLock = new ReentrantLock();
@@ -115,22 +120,17 @@ final class Sockets {
    * Takes a socket for one caller's use; {@link #unpin} must follow.
    *
    * @param spent how much of maxWait the call has used already
-   * @param brief whether it is taken only for the size of a command
    */
-  Lease<Wire> pin(long spent, boolean brief) {
+  Lease<Wire> pin(long spent) {
     Lease<Wire> lease = borrowToPin(spent);
-    if (brief) {
-      pinnedBriefly.incrementAndGet();
-    }
-    pinned.incrementAndGet();
-    redirectDriver();
+    countPin();
     return lease;
   }
 
   private Lease<Wire> borrowToPin(long spent) {
     PoolConfig config = engine.config();
     boolean failsFast = !config.blockWhenExhausted() || config.maxWait().isZero();
-    if (!failsFast || !batching || unpinned() <= 0) {
+    if (!failsFast || !batching || areHeldUp()) {
       // Never down to zero, which would wait for a connection however long that takes.
       return failsFast || spent < Nanos.ofMillis(1)
           ? engine.borrow()
@@ -144,16 +144,70 @@ final class Sockets {
     }
   }
 
-  void unpin(boolean brief) {
+  void unpin() {
     pinned.decrementAndGet();
-    if (brief) {
-      pinnedBriefly.decrementAndGet();
+  }
+
+  /**
+   * Takes a socket for one large command; {@link #unpinBrief} must follow. It counts as pinned, so
+   * the spare opens before large commands can starve small ones.
+   *
+   * @return null if there is no hope of one, so that the command should share the spare
+   */
+  @Nullable Lease<Wire> pinBriefly(long spent) throws InterruptedException {
+    Lease<Wire> lease = engine.tryBorrow();
+    if (lease == null) {
+      lease = awaitUnlessHeldUp(Duration.ofNanos(Math.max(1, patience() - spent)));
+    }
+    if (lease != null) {
+      pinnedBriefly.incrementAndGet();
+      countPin();
+    }
+    return lease;
+  }
+
+  @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
+  private @Nullable Lease<Wire> awaitUnlessHeldUp(Duration most) throws InterruptedException {
+    CompletableFuture<Lease<Wire>> wait = engine.borrowAsync(most);
+    briefWaits.add(wait);
+    try {
+      redirectBriefWaits();
+      return wait.get();
+    } catch (CancellationException redirected) {
+      return null;
+    } catch (ExecutionException failure) {
+      throw failure.getCause() instanceof PoolException cause
+          ? cause
+          : new CompletionException(failure.getCause());
+    } catch (InterruptedException interrupt) {
+      if (!wait.cancel(false) && !wait.isCompletedExceptionally()) {
+        wait.join().close();
+      }
+      throw interrupt;
+    } finally {
+      briefWaits.remove(wait);
     }
   }
 
+  void unpinBrief() {
+    unpin();
+    pinnedBriefly.decrementAndGet();
+    redirectBriefWaits();
+  }
+
+  boolean isAnyPinnedBriefly() {
+    return pinnedBriefly.get() > 0;
+  }
+
+  private void countPin() {
+    pinned.incrementAndGet();
+    redirectDriver();
+    redirectBriefWaits();
+  }
+
   /** Tells whether all are pinned, and none is known to come free soon. */
-  boolean areHeldUp() {
-    return unpinned() <= 0 && pinnedBriefly.get() == 0;
+  private boolean areHeldUp() {
+    return unpinned() <= 0 && !isAnyPinnedBriefly();
   }
 
   private CompletableFuture<Lease<Wire>> line(Carpool<Wire> source) {
@@ -164,6 +218,12 @@ final class Sockets {
     CompletableFuture<Lease<Wire>> wait = driverWait;
     if (wait != null && unpinned() <= 0) {
       wait.cancel(false);
+    }
+  }
+
+  private void redirectBriefWaits() {
+    if (!briefWaits.isEmpty() && areHeldUp()) {
+      briefWaits.forEach(wait -> wait.cancel(false));
     }
   }
 
