@@ -250,6 +250,38 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
+  void aSentCallThatItsUserCompletesGivesUpItsRoom() {
+    ClientOptions one = ClientOptions.builder().requestQueueSize(1).build();
+    var connection = closing(LettuceCarpool.of(proxy.url() + "?timeout=60s").options(one).shared());
+    proxy.dropReplies();
+    var read = connection.async().get("key");
+    eventually("sent", () -> assertThat(server.calls("get")).isEqualTo(1));
+    read.toCompletableFuture().complete("fallback");
+    disconnect(connection);
+    proxy.heal();
+    connection.setTimeout(RECOVERY);
+
+    assertThat(connection.sync().get("key")).isNull();
+  }
+
+  @Test
+  void withoutReconnectsWhatWaitsForASocketFailsWithIt() throws Exception {
+    ClientOptions once = ClientOptions.builder().autoReconnect(false).build();
+    var connection =
+        closing(LettuceCarpool.of(proxy.url() + "?timeout=60s").options(once).shared());
+    proxy.blackHole();
+    var awaited = connection.async().blpop(30, "empty");
+    // After a second of silence, new commands wait unsent.
+    Thread.sleep(3000);
+    var waiting = connection.async().incr("visits");
+
+    proxy.cutAll();
+
+    assertThat(failureOf(waiting)).isInstanceOf(CommandNotSentException.class);
+    assertThat(failureOf(awaited)).isInstanceOf(OutcomeUnknownException.class);
+  }
+
+  @Test
   void aBadArgumentFailsItsCallerAlone() {
     RedisCodec<String, String> picky =
         RedisCodec.of(

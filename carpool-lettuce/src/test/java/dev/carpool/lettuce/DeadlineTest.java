@@ -7,10 +7,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisFuture;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -117,6 +119,20 @@ class DeadlineTest extends Fixture {
 
     assertThat(failureOf(unattended)).isInstanceOf(OutcomeUnknownException.class);
     assertThat(failureOf(waiter.result())).hasCauseInstanceOf(OutcomeUnknownException.class);
+  }
+
+  @Test
+  void aCloseEndsThemThoughTheClientLivesOn() {
+    var client =
+        closing(CarpoolClient.of(RedisURI.create(server.url()), ClientOptions.create(), null));
+    var connection = client.lettuce().connect();
+    connection.sync().multi();
+    var queued = connection.async().incr("visits");
+    eventually("queued", () -> assertThat(server.command("CLIENT", "LIST")).contains(" multi=1 "));
+
+    connection.close();
+
+    assertThat(failureOf(queued)).isInstanceOf(OutcomeUnknownException.class);
   }
 
   private record Waiter(Thread thread, FutureTask<String> result) {

@@ -18,6 +18,9 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.event.command.CommandListener;
+import io.lettuce.core.event.command.CommandStartedEvent;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.security.cert.CertificateException;
 import java.time.Duration;
@@ -124,6 +127,33 @@ class SetupTest extends Fixture {
     eventually("TLS", redis::ping);
     assertThatThrownBy(() -> LettuceCarpool.of(wrong.url()).options(trusting).shared())
         .hasRootCauseInstanceOf(CertificateException.class);
+  }
+
+  @Test
+  void aListenerThatThrowsFailsOnlyItsOwnCommand() throws Exception {
+    var uri = RedisURI.create(server.url());
+    RedisClient client = closing(CarpoolClient.of(uri, ClientOptions.create(), null)).lettuce();
+    RuntimeException veto = new IllegalStateException("no DEL");
+    client.addListener(
+        new CommandListener() {
+          @Override
+          public void commandStarted(CommandStartedEvent event) {
+            if (event.getCommand().getType() == CommandType.DEL) {
+              throw veto;
+            }
+          }
+        });
+    var connection = client.connect();
+    connection.setAutoFlushCommands(false);
+    var before = connection.async().incr("visits");
+    var vetoed = connection.async().del("visits");
+    var after = connection.async().incr("visits");
+
+    connection.flushCommands();
+
+    assertThat(before.get(20, SECONDS)).isEqualTo(1);
+    assertThat(after.get(20, SECONDS)).isEqualTo(2);
+    assertThat(failureOf(vetoed)).isInstanceOf(CommandNotSentException.class).hasCause(veto);
   }
 
   @Test

@@ -139,6 +139,10 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     transaction = joined;
   }
 
+  public boolean isUnsent() {
+    return stage.get() == Stage.WAITING;
+  }
+
   public boolean hasEnded() {
     return stage.get() == Stage.ENDED;
   }
@@ -209,11 +213,12 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
   }
 
-  /** The user may complete the future, too. If that is before it is sent, it never will be. */
+  /** The user may complete the future, too. That gives the call up, since Lettuce then drops it. */
   @Override
   public boolean complete(T value) {
-    if (stage.get() == Stage.WAITING && stage.compareAndSet(Stage.WAITING, Stage.ENDED)) {
-      settle(Ending.NOT_SENT, new CancellationException());
+    Stage before = hasEnded() ? Stage.ENDED : stage.getAndSet(Stage.ENDED);
+    if (before != Stage.ENDED) {
+      settle(ending(before), new CancellationException());
     }
     boolean first = super.complete(value);
     deadline.wake();

@@ -67,6 +67,11 @@ public final class Transaction {
     broken = true;
   }
 
+  /** Fails the queued commands, for which no EXEC will come. */
+  public void connectionClosed() {
+    queued.forEach(call -> call.fail("the connection is closed", null));
+  }
+
   /** Tells whether the next command of the transaction may go out on this socket. */
   public boolean admits(SocketGuard sender) {
     if (socket == null) {

@@ -74,6 +74,13 @@ final class GuardedConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
 
   @Override
   public CompletableFuture<Void> closeAsync() {
-    return closer.close(super::closeAsync);
+    return closer.close(() -> super.closeAsync().whenComplete((done, failure) -> endTransaction()));
+  }
+
+  private void endTransaction() {
+    Transaction open = transaction;
+    if (open != null) {
+      open.connectionClosed();
+    }
   }
 }

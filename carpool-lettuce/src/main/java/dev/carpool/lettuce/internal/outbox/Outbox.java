@@ -185,12 +185,30 @@ public final class Outbox implements RedisChannelWriter {
     }
   }
 
-  @SuppressWarnings("unchecked") // The writer is generic per call and never looks at K or V.
   private void send(int most) {
     List<RedisCommand<?, ?, ?>> batch = backlog.take(most);
     if (!batch.isEmpty()) {
       supervisor.countRoundTrip(batch.size());
+      handOver(batch);
+    }
+  }
+
+  /** A command listener that throws stops a whole batch, and should fail only its own command. */
+  @SuppressWarnings("unchecked") // The writer is generic per call and never looks at K or V.
+  private void handOver(List<RedisCommand<?, ?, ?>> batch) {
+    try {
       lettuce.write((List<RedisCommand<Object, Object, ?>>) (List<?>) batch);
+    } catch (RuntimeException refused) {
+      for (RedisCommand<?, ?, ?> command : batch) {
+        Call<?, ?, ?> call = Call.within(command);
+        if (call == null) {
+          command.completeExceptionally(refused);
+        } else if (batch.size() > 1 && call.isUnsent()) {
+          handOver(List.of(command));
+        } else {
+          call.fail("Lettuce or one of its listeners threw", refused);
+        }
+      }
     }
   }
 
@@ -198,6 +216,14 @@ public final class Outbox implements RedisChannelWriter {
     socket = fresh;
     lastConnectFailure = null;
     wake();
+  }
+
+  /** Refuses what waits, and all that follows, if no other socket is to come. */
+  public void disconnected(SocketGuard lost) {
+    if (socket == lost && !supervisor.options().isAutoReconnect()) {
+      closed = true;
+      backlog.refuseAll(CLOSED);
+    }
   }
 
   public void connectFailed(Throwable cause) {

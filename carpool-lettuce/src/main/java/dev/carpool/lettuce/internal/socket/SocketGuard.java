@@ -110,6 +110,14 @@ public final class SocketGuard extends ChannelDuplexHandler {
   }
 
   @Override
+  public void channelInactive(ChannelHandlerContext context) throws Exception {
+    if (outbox != null) {
+      outbox.disconnected(this);
+    }
+    super.channelInactive(context);
+  }
+
+  @Override
   public void write(ChannelHandlerContext context, Object message, ChannelPromise promise)
       throws Exception {
     if (message instanceof RedisCommand<?, ?, ?> command) {
