@@ -37,15 +37,45 @@ class LargeCommandTest {
 
   @Test
   void itWaitsItsTurnInAPoolThatFailsFast() throws Exception {
-    PoolConfig failsFast =
-        PoolConfig.builder()
-            .maxTotal(2)
-            .blockWhenExhausted(false)
-            .maxWait(Duration.ofSeconds(30))
-            .build();
-    try (RedisClient client = carpool(server, 2).config(failsFast).client()) {
+    try (RedisClient client = failingFast(2)) {
       finish(pausedWrites(client, 5, 2));
     }
+  }
+
+  @Test
+  void aPinThatWaitedForItFailsFastOnceAnotherHasTheSocket() throws Exception {
+    try (RedisClient client = failingFast(1)) {
+      List<Future<String>> write = pausedWrites(client, 1, 1);
+      Future<List<String>> first = Threads.PLATFORM.submit(() -> client.blpop(0, "jobs"));
+      await().until(() -> stats(client).waiters() == 1);
+      var second = Threads.PLATFORM.submit(() -> catchThrowable(() -> client.blpop(0, "jobs")));
+      await().until(() -> stats(client).waiters() == 2);
+
+      finish(write);
+
+      assertThat(second.get(20, SECONDS)).isInstanceOf(CommandNotSentException.class);
+      server.command("RPUSH", "jobs", "one");
+      assertThat(first.get(20, SECONDS)).containsExactly("jobs", "one");
+    }
+  }
+
+  @Test
+  void aCloseRefusesItWhileItWaits() throws Exception {
+    RedisClient client = carpool(server, 1).client();
+    pausedWrites(client, 1, 1);
+    var waiting = Threads.PLATFORM.submit(() -> catchThrowable(() -> client.set("late", LARGE)));
+    await().until(() -> stats(client).waiters() == 1);
+    Thread closer = new Thread(client::close);
+    closer.start();
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> closer.getState() == Thread.State.TIMED_WAITING || !closer.isAlive());
+
+    server.command("CLIENT", "UNPAUSE");
+
+    assertThat(waiting.get(20, SECONDS)).isInstanceOf(CommandNotSentException.class);
+    closer.join();
+    assertThat(server.reply("GET", "late")).isNull();
   }
 
   @Test
@@ -92,6 +122,11 @@ class LargeCommandTest {
       assertThat(client.exists("withdrawn")).isFalse();
       assertThat(stats(client).active()).isZero();
     }
+  }
+
+  private RedisClient failingFast(int maxTotal) {
+    PoolConfig.Builder config = PoolConfig.builder().maxTotal(maxTotal).blockWhenExhausted(false);
+    return carpool(server, maxTotal).config(config.maxWait(Duration.ofMinutes(1)).build()).client();
   }
 
   /** Returns once the paused server holds a write on each socket, and the rest wait for one. */

@@ -217,6 +217,7 @@ public final class Node implements AutoCloseable {
   private void close(boolean drainPins) {
     closed = true;
     batcher.close(new JedisConnectionException("the pool is closed"));
+    sockets.beginClosing();
     long deadline = Nanos.now() + DRAIN;
     while (isBusy(drainPins) && Nanos.now() < deadline) {
       LockSupport.parkNanos(Nanos.ofMillis(1));

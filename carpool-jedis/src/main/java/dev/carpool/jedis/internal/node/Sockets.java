@@ -34,8 +34,9 @@ final class Sockets {
   private final AtomicInteger pinnedBriefly = new AtomicInteger();
   // The boarding driver's place in the engine's line. The last pin sends it to the spare instead.
   private volatile @Nullable CompletableFuture<Lease<Wire>> driverWait;
-  // The large commands' places in that line. They give them up once the sockets are held up.
-  private final Set<CompletableFuture<Lease<Wire>>> briefWaits = ConcurrentHashMap.newKeySet();
+  // Places in that line that count on a socket coming free soon, and are given up once none will.
+  private final Set<CompletableFuture<Lease<Wire>>> hopefulWaits = ConcurrentHashMap.newKeySet();
+  private volatile boolean closing;
 
   // Guards the making of the spare against close.
   private final ReentrantLock spareLock = new ReentrantLock();
@@ -137,11 +138,13 @@ final class Sockets {
           : engine.borrow(Duration.ofNanos(Math.max(1, config.maxWaitNanos() - spent)));
     }
     // Sockets that only carry shared commands are about to be free, so the pool is not exhausted.
+    Lease<Wire> lease = null;
     try {
-      return line(engine).join();
-    } catch (CompletionException failure) {
-      throw failure.getCause() instanceof PoolException cause ? cause : failure;
+      lease = awaitUnlessHeldUp(Duration.ofNanos(patience()));
+    } catch (InterruptedException interrupt) {
+      Thread.currentThread().interrupt();
     }
+    return lease != null ? lease : engine.borrow();
   }
 
   void unpin() {
@@ -169,9 +172,9 @@ final class Sockets {
   @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
   private @Nullable Lease<Wire> awaitUnlessHeldUp(Duration most) throws InterruptedException {
     CompletableFuture<Lease<Wire>> wait = engine.borrowAsync(most);
-    briefWaits.add(wait);
+    hopefulWaits.add(wait);
     try {
-      redirectBriefWaits();
+      redirectHopefulWaits();
       return wait.get();
     } catch (CancellationException redirected) {
       return null;
@@ -185,14 +188,14 @@ final class Sockets {
       }
       throw interrupt;
     } finally {
-      briefWaits.remove(wait);
+      hopefulWaits.remove(wait);
     }
   }
 
   void unpinBrief() {
     unpin();
     pinnedBriefly.decrementAndGet();
-    redirectBriefWaits();
+    redirectHopefulWaits();
   }
 
   boolean isAnyPinnedBriefly() {
@@ -202,7 +205,7 @@ final class Sockets {
   private void countPin() {
     pinned.incrementAndGet();
     redirectDriver();
-    redirectBriefWaits();
+    redirectHopefulWaits();
   }
 
   /** Tells whether all are pinned, and none is known to come free soon. */
@@ -221,9 +224,9 @@ final class Sockets {
     }
   }
 
-  private void redirectBriefWaits() {
-    if (!briefWaits.isEmpty() && areHeldUp()) {
-      briefWaits.forEach(wait -> wait.cancel(false));
+  private void redirectHopefulWaits() {
+    if (!hopefulWaits.isEmpty() && (closing || areHeldUp())) {
+      hopefulWaits.forEach(wait -> wait.cancel(false));
     }
   }
 
@@ -253,6 +256,12 @@ final class Sockets {
         .minIdle(0)
         .jmxEnabled(false)
         .build();
+  }
+
+  /** Sends away the large commands that wait, so that none leaves while the others drain. */
+  void beginClosing() {
+    closing = true;
+    redirectHopefulWaits();
   }
 
   void close() {
