@@ -265,6 +265,25 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
+  void aMultiThatItsUserCompletesLendsNoRepliesToTheNext() {
+    var connection = shared(server.url() + "?timeout=60s");
+    var redis = connection.async();
+    server.freeze();
+    redis.multi().toCompletableFuture().complete("fallback");
+    var refused = redis.incr("first");
+    server.thaw();
+    assertThat(failureOf(refused)).isInstanceOf(CommandNotSentException.class);
+
+    var again = redis.multi();
+    var second = redis.incrby("second", 7);
+
+    assertThat(failureOf(redis.exec())).isInstanceOf(CommandNotSentException.class);
+    assertThat(failureOf(again)).isInstanceOf(CommandNotSentException.class);
+    assertThat(failureOf(second)).isInstanceOf(CommandNotSentException.class);
+    assertThat(connection.sync().exists("first", "second")).isZero();
+  }
+
+  @Test
   void withoutReconnectsWhatWaitsForASocketFailsWithIt() throws Exception {
     ClientOptions once = ClientOptions.builder().autoReconnect(false).build();
     var connection =

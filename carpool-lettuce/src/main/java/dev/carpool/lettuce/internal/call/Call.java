@@ -218,11 +218,22 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   public boolean complete(T value) {
     Stage before = hasEnded() ? Stage.ENDED : stage.getAndSet(Stage.ENDED);
     if (before != Stage.ENDED) {
-      settle(ending(before), new CancellationException());
+      giveUp(ending(before));
     }
     boolean first = super.complete(value);
     deadline.wake();
     return first;
+  }
+
+  private void giveUp(Ending ending) {
+    Transaction joined = transaction;
+    if (joined != null && trait == CommandTrait.MULTI) {
+      // Lettuce forgets only a MULTI that fails. This one stays open there, so it must here too.
+      joined.abandon();
+      settle(ending, null);
+    } else {
+      settle(ending, new CancellationException());
+    }
   }
 
   /** An output is read once only, since some parse as they are read, and use their buffers up. */
