@@ -8,10 +8,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** How a client's callers wait for their calls: to the deadline itself, not to the timer's tick. */
 public final class Waiting {
+  // A borrower is alone once no waits have overlapped for this long. Others that are merely
+  // between two calls need the cores too.
+  private static final long ALONE_AFTER_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
   private final Spinner spinner = new Spinner();
   // Borrowers that wait for a quick reply. They share no round trip, so while there are any, a
   // thread that yields only keeps a core from them.
   private final AtomicInteger borrowers = new AtomicInteger();
+  private volatile long lastOverlap = System.nanoTime() - ALONE_AFTER_NANOS;
 
   /** Returns, or throws the call's failure, once it has ended. */
   public void await(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
@@ -42,7 +47,9 @@ public final class Waiting {
 
   private void awaitAsBorrower(Call<?, ?, ?> call) throws InterruptedException, ExecutionException {
     try {
-      if (borrowers.incrementAndGet() == 1) {
+      if (borrowers.incrementAndGet() > 1) {
+        lastOverlap = System.nanoTime();
+      } else if (System.nanoTime() - lastOverlap >= ALONE_AFTER_NANOS) {
         spinner.await(call);
       }
       park(call);
