@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.carpool.launcher.ReservedPort;
 import dev.carpool.launcher.ServerProcess;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.SocketException;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +18,9 @@ import org.jspecify.annotations.Nullable;
  * redis-server} or {@code valkey-server} from {@code PATH}.
  *
  * <p>{@link #command} and its relatives share one plain connection, opened on first use and kept,
- * so they go on working at {@code maxclients} and after a password change.
+ * so they go on working at {@code maxclients} and after a password change. If the server hangs up
+ * in mid-command, the command goes once more on a new connection: Sentinel kills every client of a
+ * node whose role it changes, at a moment that no test controls.
  */
 public final class RedisServer implements AutoCloseable {
   private static final String DEFAULTS =
@@ -132,7 +136,11 @@ public final class RedisServer implements AutoCloseable {
   /** Runs a command and gives its reply as a String, a Long, a List of those, or null. */
   public synchronized @Nullable Object reply(String... command) {
     try {
-      return admin().call(command);
+      try {
+        return admin().call(command);
+      } catch (EOFException | SocketException hungUp) {
+        return admin().call(command);
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(command[0] + " failed on " + url(), e);
     }

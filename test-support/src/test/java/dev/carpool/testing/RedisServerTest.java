@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.util.Arrays;
+import java.util.concurrent.Future;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLParameters;
@@ -25,6 +26,21 @@ class RedisServerTest {
       assertThatThrownBy(() -> server.command("INCR", "k")).hasMessageContaining("not an integer");
       assertThat(server.calls("SET")).isOne();
       assertThat(server.clients()).isZero();
+    }
+  }
+
+  @Test
+  void aCommandOutlivesTheKillingOfItsConnection() throws Exception {
+    try (var server = RedisServer.start();
+        var killer = new AdminConnection(server.port())) {
+      killer.call("CLIENT", "PAUSE", "30000", "WRITE");
+      Future<String> reply = Threads.PLATFORM.submit(() -> server.command("INCR", "k"));
+      while (!killer.call("INFO", "clients").toString().contains("blocked_clients:1")) {
+        Thread.sleep(5);
+      }
+      assertThat(killer.call("CLIENT", "KILL", "TYPE", "normal")).isEqualTo(1L);
+      killer.call("CLIENT", "UNPAUSE");
+      assertThat(reply.get()).isEqualTo("1");
     }
   }
 
