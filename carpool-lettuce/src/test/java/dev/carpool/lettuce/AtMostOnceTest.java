@@ -134,10 +134,10 @@ class AtMostOnceTest extends Fixture {
 
   @Test
   void queuedCommandsOutliveTheTimeoutUntilExec() throws Exception {
-    var redis = shared(server.url() + "?timeout=1s").async();
+    var redis = shared(server.url() + "?timeout=2s").async();
     redis.multi();
     var queued = redis.incr("key");
-    Thread.sleep(1600);
+    Thread.sleep(2600);
 
     assertThat(redis.exec().get()).containsExactly(1L);
     assertThat(queued.get()).isEqualTo(1);
@@ -281,6 +281,22 @@ class AtMostOnceTest extends Fixture {
     assertThat(failureOf(again)).isInstanceOf(CommandNotSentException.class);
     assertThat(failureOf(second)).isInstanceOf(CommandNotSentException.class);
     assertThat(connection.sync().exists("first", "second")).isZero();
+  }
+
+  @Test
+  void aMultiThatFailsEndsTheCommandsSentBehindIt() {
+    var connection = shared(server.url() + "?timeout=60s");
+    connection.setAutoFlushCommands(false);
+    connection.async().blpop(0, "gate");
+    var multi = connection.async().multi();
+    var queued = connection.async().incr("visits");
+    connection.flushCommands();
+    eventually("sent", () -> assertThat(server.info("blocked_clients")).isEqualTo("1"));
+
+    multi.cancel(true);
+    server.command("RPUSH", "gate", "open");
+
+    assertThat(failureOf(queued)).isInstanceOf(OutcomeUnknownException.class);
   }
 
   @Test

@@ -73,7 +73,7 @@ class TopologyTest extends Fixture {
 
   @Test
   void aFrozenPrimaryIsLeftForTheOneThatTheSentinelsPromote() {
-    SentinelGroup group = closing(SentinelGroup.start());
+    SentinelGroup group = closing(SentinelGroup.builder().downAfter(Duration.ofSeconds(1)).start());
     var redis = shared(urlOf(group)).sync();
     RedisServer old = group.primary();
     old.freeze();
@@ -163,6 +163,38 @@ class TopologyTest extends Fixture {
     eventually("cluster, dead shard", () -> redis.set("a", "after"));
 
     assertThat(replica.command("GET", "a")).isEqualTo("after");
+  }
+
+  @Test
+  void aRedirectedCallThatFindsNoSocketWasNotSent() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
+    var connection =
+        closing(LettuceCarpool.cluster(cluster.ownerOf("a").url() + "?timeout=60s").shared());
+    RedisServer target = cluster.ownerOf("b");
+    var toTarget = connection.getConnection(target.host(), target.port());
+    connection.sync().get("a");
+    cluster.beginMigration(cluster.slotOf("a"), target);
+    target.kill();
+    eventually("disconnect", () -> assertThat(toTarget.isOpen()).isFalse());
+    connection.setTimeout(Duration.ofSeconds(3));
+
+    assertThatThrownBy(() -> connection.sync().incr("a"))
+        .hasCauseInstanceOf(CommandNotSentException.class);
+    assertThat(cluster.ownerOf("a").command("INFO", "errorstats")).contains("errorstat_ASK");
+  }
+
+  @Test
+  void aCloseEndsTheCallsThatWaitForANodesFirstSocket() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
+    var connection = LettuceCarpool.cluster(cluster.ownerOf("b").url() + "?timeout=60s").shared();
+    cluster.ownerOf("a").freeze();
+    var waiting = connection.async().incr("a");
+
+    connection.close();
+
+    assertThat(failureOf(waiting)).isInstanceOf(CommandNotSentException.class);
   }
 
   @Test

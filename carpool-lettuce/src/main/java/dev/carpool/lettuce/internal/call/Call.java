@@ -170,12 +170,23 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     if (getDelegate().isCancelled()) {
       cancel();
     } else if (previous != null && !previous.isOpen() && !mayResend) {
-      // Lettuce replays. A second send while the first socket lives is a cluster's redirect.
+      // Lettuce replays what a lost socket left unanswered.
       fail("the connection was lost", null);
     }
     mayResend = false;
     socket = sender;
     return stage.compareAndSet(Stage.WAITING, Stage.SENT) || stage.get() == Stage.SENT;
+  }
+
+  /**
+   * Notes that the call is back in an outbox. If its socket lives, that is a cluster's redirect.
+   */
+  public void requeued() {
+    SocketGuard previous = socket;
+    if (previous != null && previous.isOpen()) {
+      socket = null;
+      stage.compareAndSet(Stage.SENT, Stage.WAITING);
+    }
   }
 
   /** Lets a call whose socket was lost be sent once more; false if it has had that chance. */
@@ -218,22 +229,11 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   public boolean complete(T value) {
     Stage before = hasEnded() ? Stage.ENDED : stage.getAndSet(Stage.ENDED);
     if (before != Stage.ENDED) {
-      giveUp(ending(before));
+      settle(ending(before), new CancellationException());
     }
     boolean first = super.complete(value);
     deadline.wake();
     return first;
-  }
-
-  private void giveUp(Ending ending) {
-    Transaction joined = transaction;
-    if (joined != null && trait == CommandTrait.MULTI) {
-      // Lettuce forgets only a MULTI that fails. This one stays open there, so it must here too.
-      joined.abandon();
-      settle(ending, null);
-    } else {
-      settle(ending, new CancellationException());
-    }
   }
 
   /** An output is read once only, since some parse as they are read, and use their buffers up. */

@@ -27,11 +27,18 @@ public final class Transaction {
     };
   }
 
-  /** Enrols the call if it belongs to a transaction, and returns the one still open after it. */
-  public static @Nullable Transaction follow(@Nullable Transaction open, Call<?, ?, ?> call) {
+  /**
+   * Enrols the call if it belongs to a transaction, and returns the one still open after it.
+   *
+   * @param inMulti whether Lettuce still has a MULTI open, as it does after one that the user has
+   *     completed. No new transaction begins then, since it would get the old one's replies.
+   */
+  public static @Nullable Transaction follow(
+      @Nullable Transaction open, Call<?, ?, ?> call, boolean inMulti) {
     CommandTrait trait = call.trait();
     if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
-      Transaction current = open == null || open.isRestartedBy(trait) ? new Transaction() : open;
+      Transaction current =
+          open == null || (!inMulti && open.isRestartedBy(trait)) ? new Transaction() : open;
       call.join(current);
       if (trait == CommandTrait.MULTI) {
         current.collecting = true;
@@ -68,8 +75,8 @@ public final class Transaction {
   }
 
   /** Fails the queued commands, for which no EXEC will come. */
-  public void connectionClosed() {
-    queued.forEach(call -> call.fail("the connection is closed", null));
+  public void failQueued(String why) {
+    queued.forEach(call -> call.fail(why, null));
   }
 
   /** Tells whether the next command of the transaction may go out on this socket. */
@@ -90,6 +97,9 @@ public final class Transaction {
         failedOpener = trait;
       }
       broken = true;
+      if (trait == CommandTrait.MULTI) {
+        failQueued("the MULTI before it failed");
+      }
     }
     if (trait == CommandTrait.EXEC || trait == CommandTrait.DISCARD) {
       String error = call.error();

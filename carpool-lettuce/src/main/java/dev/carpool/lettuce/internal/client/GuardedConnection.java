@@ -55,7 +55,7 @@ final class GuardedConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
   @Override
   public <T> void send(RedisCommand<K, V, T> command, Call<?, ?, ?> call) {
     Transaction before = transaction;
-    Transaction after = Transaction.follow(before, call);
+    Transaction after = Transaction.follow(before, call, isMulti());
     if (after != before) {
       transaction = after;
     }
@@ -80,7 +80,7 @@ final class GuardedConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
   private void endTransaction() {
     Transaction open = transaction;
     if (open != null) {
-      open.connectionClosed();
+      open.failQueued("the connection is closed");
     }
   }
 }

@@ -96,7 +96,11 @@ public final class Outbox implements RedisChannelWriter {
       }
     }
     Call<?, ?, ?> call = Call.within(command);
-    if (call == null || call.wasQueued()) {
+    if (call == null) {
+      return true;
+    }
+    if (call.wasQueued()) {
+      call.requeued();
       return true;
     }
     if (takesRoom(call) && !window.tryEnter(call.size()) && !awaitRoom(call)) {

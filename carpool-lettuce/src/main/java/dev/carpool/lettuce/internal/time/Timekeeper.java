@@ -109,7 +109,8 @@ public final class Timekeeper {
 
   /**
    * Lets go of resources that live on, and fails the calls that the closed connections have left,
-   * such as those that wait for an EXEC. The timer may never tick for them again.
+   * such as those that wait for a cluster node's first socket. The timer may never tick for them
+   * again.
    */
   public void close() {
     resources.eventExecutorGroup().terminationFuture().removeListener(onShutdown);
