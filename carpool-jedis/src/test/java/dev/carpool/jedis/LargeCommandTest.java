@@ -18,6 +18,8 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.AbstractPipeline;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPool;
 import redis.clients.jedis.RedisClient;
 
 /** A large command takes a socket of its own, and neither starves others nor is starved. */
@@ -65,17 +67,39 @@ class LargeCommandTest {
     pausedWrites(client, 1, 1);
     var waiting = Threads.PLATFORM.submit(() -> catchThrowable(() -> client.set("late", LARGE)));
     await().until(() -> stats(client).waiters() == 1);
-    Thread closer = new Thread(client::close);
-    closer.start();
-    await()
-        .pollInterval(Duration.ofMillis(1))
-        .until(() -> closer.getState() == Thread.State.TIMED_WAITING || !closer.isAlive());
+    Thread closer = beginClose(client::close);
 
     server.command("CLIENT", "UNPAUSE");
 
     assertThat(waiting.get(20, SECONDS)).isInstanceOf(CommandNotSentException.class);
     closer.join();
     assertThat(server.reply("GET", "late")).isNull();
+  }
+
+  @Test
+  @SuppressWarnings("deprecation") // JedisPool is what Carpool replaces.
+  void whileACloseWaitsForItNoOtherCommandLeaves() throws Exception {
+    JedisPool pool = carpool(server, 2).pool();
+    try (Jedis writing = pool.getResource();
+        Jedis holding = pool.getResource();
+        Jedis waiting = pool.getResource();
+        Jedis late = pool.getResource()) {
+      holding.watch("key");
+      server.command("CLIENT", "PAUSE", "30000", "WRITE");
+      var unused = Threads.PLATFORM.submit(() -> writing.set("large", LARGE));
+      await().until(() -> server.info("blocked_clients").equals("1"));
+      var pin = Threads.PLATFORM.submit(() -> catchThrowable(() -> waiting.watch("key")));
+      await().until(() -> pool.getNumWaiters() == 1);
+      Thread closer = beginClose(pool::close);
+
+      holding.close();
+
+      assertThat(pin.get(20, SECONDS)).isInstanceOf(CommandNotSentException.class);
+      assertThat(catchThrowable(() -> late.echo(LARGE)))
+          .isInstanceOf(CommandNotSentException.class);
+      closer.join();
+      assertThat(server.calls("watch")).isOne();
+    }
   }
 
   @Test
@@ -122,6 +146,16 @@ class LargeCommandTest {
       assertThat(client.exists("withdrawn")).isFalse();
       assertThat(stats(client).active()).isZero();
     }
+  }
+
+  /** Returns once the close waits for the commands in flight, or is over. */
+  private static Thread beginClose(Runnable close) {
+    Thread closer = new Thread(close);
+    closer.start();
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> closer.getState() == Thread.State.TIMED_WAITING || !closer.isAlive());
+    return closer;
   }
 
   private RedisClient failingFast(int maxTotal) {

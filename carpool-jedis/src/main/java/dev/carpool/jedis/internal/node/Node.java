@@ -26,6 +26,7 @@ import redis.clients.jedis.exceptions.JedisDataException;
 public final class Node implements AutoCloseable {
   // How long close() lets commands that are already on their way finish.
   private static final long DRAIN = Nanos.ofMillis(250);
+  private static final String CLOSED = "the pool is closed";
 
   private final Fleet fleet;
   private final HostAndPort address;
@@ -141,15 +142,23 @@ public final class Node implements AutoCloseable {
     try {
       lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start);
     } catch (PoolException failure) {
-      throw failures.noSocket(purpose, failure);
+      throw closed ? refusedAsClosed(purpose, failure) : failures.noSocket(purpose, failure);
     }
     try {
+      // The engine still lends while a close drains, and would then cut this borrower off.
+      if (closed) {
+        throw refusedAsClosed(purpose, null);
+      }
       return new Pin(this, lease, owner, asked);
     } catch (RuntimeException | Error failure) {
       sockets.unpin();
       lease.invalidate();
       throw failure;
     }
+  }
+
+  private RuntimeException refusedAsClosed(Object purpose, @Nullable Throwable cause) {
+    return failures.notSent(purpose, CLOSED, cause);
   }
 
   /** Returns a number that changes whenever the address may have come to mean another server. */
@@ -216,7 +225,7 @@ public final class Node implements AutoCloseable {
 
   private void close(boolean drainPins) {
     closed = true;
-    batcher.close(new JedisConnectionException("the pool is closed"));
+    batcher.close(new JedisConnectionException(CLOSED));
     sockets.beginClosing();
     long deadline = Nanos.now() + DRAIN;
     while (isBusy(drainPins) && Nanos.now() < deadline) {
