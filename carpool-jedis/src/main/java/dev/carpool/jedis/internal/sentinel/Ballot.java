@@ -18,8 +18,17 @@ import redis.clients.jedis.HostAndPort;
  * Neither makes a primary of a server that says it is a replica.
  */
 final class Ballot {
-  /** A server that is named as the primary, with the highest epoch that it is named in. */
-  record Candidate(HostAndPort address, long epoch, int votes) {}
+  /**
+   * A server that is named as the primary, with the highest epoch that it is named in.
+   *
+   * @param guessed it was taken at the start for want of a working primary, perhaps before every
+   *     Sentinel had answered, so its rank does not protect it
+   */
+  record Candidate(HostAndPort address, long epoch, int votes, boolean guessed) {
+    Candidate withGuessed(boolean isGuess) {
+      return new Candidate(address, epoch, votes, isGuess);
+    }
+  }
 
   private static final Comparator<Candidate> RANK =
       comparingLong(Candidate::epoch).thenComparingInt(Candidate::votes).reversed();
@@ -39,8 +48,8 @@ final class Ballot {
     for (Report report : reports) {
       named.merge(
           report.primary(),
-          new Candidate(report.primary(), report.epoch(), 1),
-          (a, b) -> new Candidate(a.address, Math.max(a.epoch, b.epoch), a.votes + b.votes));
+          new Candidate(report.primary(), report.epoch(), 1, false),
+          (a, b) -> new Candidate(a.address, Math.max(a.epoch, b.epoch), a.votes + b.votes, false));
     }
     this.ranked = named.values().stream().sorted(RANK).toList();
     this.sentinels = sentinels;
@@ -61,7 +70,7 @@ final class Ballot {
         }
       }
     }
-    return silent != null ? silent : ranked.get(0);
+    return (silent != null ? silent : ranked.get(0)).withGuessed(true);
   }
 
   /** Returns the primary from now on, given the one so far and the one that a report has named. */
@@ -69,9 +78,13 @@ final class Ballot {
     Candidate named = find(incumbent.address);
     // If the Sentinels that knew of it have fallen silent, its epoch still stands.
     Candidate present =
-        named != null ? named : new Candidate(incumbent.address, incumbent.epoch, 0);
+        named != null
+            ? named.withGuessed(incumbent.guessed)
+            : new Candidate(incumbent.address, incumbent.epoch, 0, incumbent.guessed);
     Candidate rival = find(proposed);
-    if (rival == null || (named != null && RANK.compare(rival, named) >= 0)) {
+    if (rival == null
+        || rival.equals(named)
+        || (named != null && !incumbent.guessed && RANK.compare(rival, named) >= 0)) {
       return present;
     }
     return unseats(rival, present) ? rival : present;

@@ -40,6 +40,7 @@ class BallotTest {
     "A0, A0 A0 S1, A0, one Sentinel names a server that is gone",
     "A0, A0 S1 S1, S1, the new primary is out of reach",
     "T0, T0 T0 S1, S1, both are out of reach",
+    "S1, S1 A0 A0, S1, the new primary is silent and the others lag",
     "A0, A0 A0 R1, A0, a later epoch names a replica",
     "A0, B0,       A0, only a wrong Sentinel answers",
     "S0, B0,       S0, only a wrong Sentinel answers while the primary is silent",
@@ -54,9 +55,25 @@ class BallotTest {
     Candidate now =
         ballot(reports)
             .after(
-                new Candidate(was.primary(), was.epoch(), 1),
+                new Candidate(was.primary(), was.epoch(), 1, false),
                 report(reports.substring(reports.length() - 2)).primary());
     assertThat(now.address().getHost() + now.epoch()).as(when).isEqualTo(chosen);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "S1 A0, S1 A0 A0, A",
+    "R3,    R3 A2,    A",
+    "S1,    S1 A0,    S",
+    "B1,    B1 A0 A0, B",
+  })
+  void lateReportsCorrectAGuessAtTheStart(String early, String all, String chosen) {
+    Candidate started = ballot(early).first();
+    started = ballot(early).after(started, started.address());
+
+    Candidate now = ballot(all).after(started, report("A0").primary());
+
+    assertThat(now.address().getHost()).isEqualTo(chosen);
   }
 
   @Test
@@ -69,7 +86,10 @@ class BallotTest {
             server -> {
               throw new AssertionError("Asked " + server);
             });
-    assertThat(ballot.after(new Candidate(agreed.primary(), 1, 1), report("B0").primary()).votes())
+    assertThat(
+            ballot
+                .after(new Candidate(agreed.primary(), 1, 1, false), report("B0").primary())
+                .votes())
         .isEqualTo(2);
   }
 
