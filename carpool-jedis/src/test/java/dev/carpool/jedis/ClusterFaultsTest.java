@@ -45,7 +45,7 @@ class ClusterFaultsTest {
   @Execution(ExecutionMode.CONCURRENT)
   void aPlannedPromotionFailsNoCallAndACrashRunsNoWriteTwice() {
     JedisClientConfig replicaReads = named().readOnlyForRedisClusterReplicas().build();
-    try (RedisCluster cluster = RedisCluster.start();
+    try (RedisCluster cluster = RedisCluster.builder().nodeTimeout(Duration.ofSeconds(3)).start();
         RedisClusterClient client = cluster(cluster).client();
         RedisClusterClient reader = cluster(cluster).clientConfig(replicaReads).client()) {
       RedisServer first = cluster.ownerOf("watched");

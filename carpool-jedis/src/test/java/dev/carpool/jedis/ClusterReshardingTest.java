@@ -162,9 +162,14 @@ class ClusterReshardingTest {
     try (RedisClusterClient client = cluster(cluster).client();
         RedisClusterClient hasty =
             cluster(cluster)
-                .config(patientPool().maxWait(Duration.ofMillis(500)).build())
+                .config(
+                    patientPool()
+                        .maxWait(Duration.ofMillis(500))
+                        .validateAfterIdle(Duration.ofMinutes(5))
+                        .build())
                 .client()) {
       client.sadd("{again}a", "x");
+      soon().ignoreExceptions().until(() -> hasty.exists("{again}a"));
       client.sadd("{again}b", "y");
       SlotMigration move = beginMoving("again");
       move.move("{again}a");

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.SentinelGroup;
 import dev.carpool.testing.Threads;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,7 +38,7 @@ class FailoverSoak {
   @Test
   void losesNothing() {
     JedisClientConfig plain = DefaultJedisClientConfig.builder().serverDefaultProtocol().build();
-    try (SentinelGroup group = SentinelGroup.builder().downAfter(Duration.ofSeconds(20)).start();
+    try (SentinelGroup group = SentinelGroup.start();
         Jedis events = new Jedis(address(group.sentinels().get(0)), plain);
         JedisSentinelPool ours = JedisCarpool.sentinel(NAME, sentinelsOf(group)).pool();
         JedisSentinelPool stock = new JedisSentinelPool(NAME, sentinelsOf(group), plain, plain)) {

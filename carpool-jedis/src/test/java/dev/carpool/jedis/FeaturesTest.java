@@ -230,10 +230,10 @@ class FeaturesTest {
 
   @Test
   void aBlockingCommandOutlastsTheSocketTimeout() {
-    var config = patient().socketTimeoutMillis(1000).build();
+    var config = patient().socketTimeoutMillis(2000).build();
     try (JedisPool pool = carpool(server, 1).clientConfig(config).pool();
         Jedis jedis = pool.getResource()) {
-      assertThat(jedis.sendCommand(raw("BLPOP"), "queue", "1.2")).isNull();
+      assertThat(jedis.sendCommand(raw("BLPOP"), "queue", "2.2")).isNull();
     }
   }
 

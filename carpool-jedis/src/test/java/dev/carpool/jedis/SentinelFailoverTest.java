@@ -14,7 +14,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.SentinelGroup;
 import dev.carpool.testing.Threads;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -43,7 +42,7 @@ class SentinelFailoverTest {
 
   @BeforeAll
   static void start() {
-    group = SentinelGroup.builder().downAfter(Duration.ofSeconds(20)).start();
+    group = SentinelGroup.start();
   }
 
   @AfterAll
@@ -212,7 +211,8 @@ class SentinelFailoverTest {
       // The write is at the old primary before the announcement, and runs after the promotion.
       old.command("CLIENT", "PAUSE", "30000", "WRITE");
       Future<String> write = Threads.PLATFORM.submit(() -> client.set("late", "1"));
-      soon().until(() -> old.info("blocked_clients").equals("1"));
+      // The pause blocks the Sentinels too.
+      soon().until(() -> socketsTo(old).stream().anyMatch(line -> line.contains(" flags=b")));
       RedisServer replica = group.replicas().get(0);
       group.beginFailover();
       soon().until(() -> replica.info("role").equals("master"));

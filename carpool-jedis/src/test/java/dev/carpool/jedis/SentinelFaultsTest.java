@@ -118,7 +118,7 @@ class SentinelFaultsTest {
   @Test
   @Execution(ExecutionMode.CONCURRENT)
   void aCrashIsFollowedWithOneSentinelFrozen() {
-    SentinelGroup group = open(SentinelGroup.start());
+    SentinelGroup group = open(SentinelGroup.builder().downAfter(Duration.ofSeconds(1)).start());
     RedisServer old = group.primary();
     group.sentinels().get(0).freeze();
     RedisSentinelClient client = open(sentinel(group).client());
@@ -138,12 +138,12 @@ class SentinelFaultsTest {
   @Test
   @Execution(ExecutionMode.CONCURRENT)
   void blackHoledSocketsHealAndAMissedSwitchIsFound() {
-    SentinelGroup group = open(SentinelGroup.builder().downAfter(Duration.ofSeconds(20)).start());
+    SentinelGroup group = open(SentinelGroup.start());
     List<FaultProxy> proxies =
         group.sentinels().stream().map(FaultProxy::start).map(this::open).toList();
     JedisClientConfig throughProxies =
         named()
-            .socketTimeoutMillis(700)
+            .socketTimeoutMillis(1500)
             .hostAndPortMapper(
                 to ->
                     new HostAndPort(
@@ -251,7 +251,7 @@ class SentinelFaultsTest {
   @Test
   @Execution(ExecutionMode.CONCURRENT)
   void aFailoverThatAbortsOrFallsSilentHoldsWritesBrieflyAndNoReads() throws Exception {
-    SentinelGroup group = open(SentinelGroup.builder().downAfter(Duration.ofSeconds(20)).start());
+    SentinelGroup group = open(SentinelGroup.start());
     RedisServer primary = group.primary();
     RedisServer leader = group.sentinels().get(0);
     // The Sentinel's order to take over then has no effect.
@@ -259,14 +259,21 @@ class SentinelFaultsTest {
     // With one socket, which a held write must not keep from the reads.
     RedisSentinelClient patient =
         open(sentinel(group).batching(false).config(patientPool().maxTotal(1).build()).client());
-    PoolConfig brief = PoolConfig.builder().maxWait(Duration.ofMillis(200)).build();
+    PoolConfig brief =
+        PoolConfig.builder()
+            .maxWait(Duration.ofMillis(200))
+            .validateAfterIdle(Duration.ofMinutes(5))
+            .build();
     RedisSentinelClient hasty = open(sentinel(group).config(brief).client());
     soon()
         .until(
             () -> socketsTo(leader).stream().filter(line -> line.contains(" sub=6 ")).count() == 2);
 
+    // Each of its two sockets may take longer to open than it waits.
+    soon().ignoreExceptions().until(() -> !hasty.exists("held"));
     Pipeline begun = hasty.pipelined();
     IntStream.range(0, 2000).forEach(i -> begun.incr("partly"));
+    soon().ignoreExceptions().until(() -> !hasty.exists("held"));
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
     group.beginFailover();
     awaitHold(hasty);

@@ -32,7 +32,9 @@ class DeadlineTest extends Fixture {
   @ParameterizedTest
   @MethodSource(THREADS)
   void everyWaitingCallerTimesOutAndNoneEarly(Threads threads) {
-    var redis = shared(server.url() + "?timeout=900ms").sync();
+    var connection = shared(server.url());
+    connection.setTimeout(Duration.ofMillis(900));
+    var redis = connection.sync();
     server.freeze();
 
     threads.run(

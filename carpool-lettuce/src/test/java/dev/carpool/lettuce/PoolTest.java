@@ -165,7 +165,9 @@ class PoolTest extends Fixture {
           }
         });
 
-    assertThat(server.calls("ping") - pings).isEqualTo(pool.stats().created());
+    eventually(
+        "one PING a connection",
+        () -> assertThat(server.calls("ping") - pings).isEqualTo(pool.stats().created()));
     assertThat(pool.stats().destroyed()).isZero();
   }
 

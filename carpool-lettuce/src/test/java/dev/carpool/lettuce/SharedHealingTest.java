@@ -13,6 +13,7 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
@@ -29,13 +30,16 @@ class SharedHealingTest extends Fixture {
 
   @Test
   void aFrozenServerFailsCallsInTimeAndServesAfterTheThaw() {
-    var redis = shared(server.url()).sync();
+    var connection = shared(server.url());
+    var redis = connection.sync();
     server.freeze();
 
     assertThatThrownBy(() -> redis.incr("sent"))
         .isInstanceOf(RedisCommandTimeoutException.class)
         .hasMessageContaining("3000 ms")
         .hasCauseInstanceOf(OutcomeUnknownException.class);
+    // Long enough for a new socket's handshake to time out as well.
+    connection.setTimeout(Duration.ofSeconds(8));
     assertThatThrownBy(() -> redis.incr("held"))
         .isInstanceOf(RedisCommandTimeoutException.class)
         .hasCauseInstanceOf(CommandNotSentException.class)

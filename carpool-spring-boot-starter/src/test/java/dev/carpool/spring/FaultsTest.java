@@ -160,12 +160,12 @@ class FaultsTest {
   @Test
   void aBlockingPopOutlastsTheCommandTimeout() {
     RedisServer server = apps.closing(RedisServer.start());
-    var templates = startAll(".url=" + server.url(), ".timeout=1s");
+    var templates = startAll(".url=" + server.url(), ".timeout=3s");
 
     Threads.PLATFORM.run(
         templates.size(),
         i ->
-            assertThat(templates.get(i).opsForList().leftPop("no", Duration.ofSeconds(2)))
+            assertThat(templates.get(i).opsForList().leftPop("no", Duration.ofSeconds(4)))
                 .isNull());
   }
 

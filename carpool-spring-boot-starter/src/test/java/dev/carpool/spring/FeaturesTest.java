@@ -221,6 +221,7 @@ class FeaturesTest {
     Queue<String> heard = new ConcurrentLinkedQueue<>();
     RedisMessageListenerContainer container = new RedisMessageListenerContainer();
     container.setConnectionFactory(app.getBean(RedisConnectionFactory.class));
+    container.setMaxSubscriptionRegistrationWaitingTime(Apps.RECOVERY.toMillis());
     container.afterPropertiesSet();
     container.addMessageListener(
         (message, pattern) -> heard.add(message.toString()), new ChannelTopic("news"));

@@ -41,7 +41,7 @@ class SameAsStockTest {
       RedisScript.of("return redis.call('INCRBY', KEYS[1], 5)", Long.class);
 
   @AutoClose private static final Apps SERVERS = new Apps();
-  private static final SentinelGroup GROUP = SERVERS.closing(SentinelGroup.builder().start());
+  private static final SentinelGroup GROUP = SERVERS.closing(SentinelGroup.start());
   private static final RedisCluster CLUSTER =
       SERVERS.closing(
           RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
@@ -204,6 +204,7 @@ class SameAsStockTest {
             CompletableFuture<String> heard = new CompletableFuture<>();
             RedisMessageListenerContainer container = new RedisMessageListenerContainer();
             container.setConnectionFactory(factory);
+            container.setMaxSubscriptionRegistrationWaitingTime(Apps.RECOVERY.toMillis());
             container.addMessageListener(
                 (message, pattern) -> heard.complete(message.toString()), new ChannelTopic("news"));
             container.afterPropertiesSet();

@@ -5,17 +5,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Servers that are started alike, waited for together and closed together. */
 final class Fleet implements AutoCloseable {
-  private static final Duration SILENCE = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofSeconds(60);
   private static final Duration POLL = Duration.ofMillis(25);
 
@@ -49,27 +44,9 @@ final class Fleet implements AutoCloseable {
     return List.copyOf(servers);
   }
 
-  /** Those that are neither dead nor frozen. Finding a frozen one takes a second. */
+  /** Those that are neither killed nor frozen. None is asked, since a slow one is not dead. */
   List<RedisServer> answering() {
-    List<RedisServer> asked = all();
-    List<Future<String>> pings =
-        asked.stream()
-            .map(server -> Threads.PLATFORM.submit(() -> server.command("PING")))
-            .toList();
-    long deadline = System.nanoTime() + SILENCE.toNanos();
-    return asked.stream().filter(s -> answers(pings.get(asked.indexOf(s)), deadline)).toList();
-  }
-
-  private static boolean answers(Future<String> ping, long deadline) {
-    try {
-      ping.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-      return true;
-    } catch (ExecutionException | TimeoutException silent) {
-      return false;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IllegalStateException("Interrupted", e);
-    }
+    return servers.stream().filter(RedisServer::isRunning).toList();
   }
 
   /** Repeats the checks until they pass; at the limit, fails with the last complaint and logs. */

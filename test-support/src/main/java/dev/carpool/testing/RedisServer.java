@@ -33,6 +33,8 @@ public final class RedisServer implements AutoCloseable {
   private final @Nullable ReservedPort tlsPort;
   private final @Nullable String password;
   private @Nullable AdminConnection admin;
+  private volatile boolean frozen;
+  private volatile boolean killed;
 
   private RedisServer(String config, @Nullable ReservedPort tlsPort, List<String> arguments) {
     this.process = ServerProcess.start(DEFAULTS + config, arguments);
@@ -105,22 +107,32 @@ public final class RedisServer implements AutoCloseable {
 
   /** Sends SIGSTOP, as {@code docker pause} does: sockets stay open and nothing answers. */
   public void freeze() {
+    frozen = true;
     process.freeze();
   }
 
   /** Sends SIGCONT. */
   public void thaw() {
     process.thaw();
+    frozen = false;
   }
 
   /** Sends SIGKILL and waits until the process is gone. The port stays reserved. */
   public void kill() {
+    killed = true;
     process.kill();
   }
 
   /** Kills the server if it runs, and starts it again with the same port and directory. */
   public void restart() {
     process.restart();
+    frozen = false;
+    killed = false;
+  }
+
+  /** False from {@link #freeze} or {@link #kill} until that is undone. */
+  boolean isRunning() {
+    return !frozen && !killed;
   }
 
   /**

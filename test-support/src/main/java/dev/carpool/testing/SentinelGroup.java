@@ -243,7 +243,7 @@ public final class SentinelGroup implements AutoCloseable {
   /** The settings of a group. */
   public static final class Builder {
     private int replicas = 1;
-    private Duration downAfter = Duration.ofSeconds(1);
+    private Duration downAfter = Duration.ofSeconds(20);
     private @Nullable Login login;
     private @Nullable Login sentinelLogin;
     private @Nullable Identity tls;
@@ -256,7 +256,10 @@ public final class SentinelGroup implements AutoCloseable {
       return this;
     }
 
-    /** How long a silent primary goes before the Sentinels replace it; a second unless set. */
+    /**
+     * How long a silent primary goes before the Sentinels replace it. Unless set it is 20 s, so
+     * that a busy machine starts no failover.
+     */
     public Builder downAfter(Duration silence) {
       downAfter = silence;
       return this;

@@ -2,12 +2,13 @@ package dev.carpool.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class SentinelGroupTest {
   @Test
   void failsOverOnRequestAndAgainAfterACrash() {
-    try (SentinelGroup group = SentinelGroup.start()) {
+    try (SentinelGroup group = SentinelGroup.builder().downAfter(Duration.ofSeconds(2)).start()) {
       RedisServer first = group.primary();
       first.command("SET", "key", "value");
 

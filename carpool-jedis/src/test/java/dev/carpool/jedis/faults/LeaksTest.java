@@ -5,6 +5,7 @@ import static dev.carpool.jedis.faults.Waiting.eventually;
 import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.carpool.Holder;
@@ -41,12 +42,15 @@ class LeaksTest {
   void aHandleThatPinnedNothingIsReportedOnceAndCostsNoSocket(boolean traced) {
     Mode mode = new Mode(false, true, Threads.PLATFORM);
     try (RedisServer server = RedisServer.start();
-        Subject subject = mode.open(server.url(), watchful().maxTotal(1).traceBorrows(traced))) {
+        Subject subject =
+            mode.open(
+                server.url(),
+                watchful().abandonedTimeout(ofSeconds(2)).maxTotal(1).traceBorrows(traced))) {
       JedisPool pool = (JedisPool) subject.product();
       mode.threads().run(10, caller -> pool.getResource().set("k", "v"));
       assertThat(subject.get("k")).isEqualTo("v");
       eventually(() -> assertThat(leaks).hasSize(10));
-      pause(600);
+      pause(2500);
 
       assertThat(subject.stats().leaks()).isEqualTo(10);
       assertThat(server.clients()).isOne();

@@ -107,9 +107,10 @@ class SubscriberTest {
     configure(DefaultJedisClientConfig.builder().protocol(protocol));
     Future<Throwable> end = subscribe();
     awaitPings(1);
-    // Jedis expects the pong only once it has sent the PING, so the pong must not be quick.
-    proxy.delay(Duration.ofMillis(200));
+    // Jedis expects the pong only once it has sent the PING, so the pong must wait until then.
+    server.freeze();
     listener.ping("mine");
+    server.thaw();
 
     assertThat(events.poll(20, SECONDS)).isEqualTo("pong mine");
     assertHears();
