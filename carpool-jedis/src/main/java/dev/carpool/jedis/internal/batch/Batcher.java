@@ -40,6 +40,8 @@ public final class Batcher implements Watchdog.Watched {
 
   // How soon the watchdog sends another socket when the trips that are out have stalled.
   private static final long STALL = Nanos.ofMillis(2);
+  // How soon it does so when they seem to have every socket: one of them may be on the spare.
+  private static final long LONG_STALL = Nanos.ofMillis(10);
   private static final long EXPIRY_PERIOD = Nanos.ofMillis(10);
 
   private final Transport transport;
@@ -143,9 +145,22 @@ public final class Batcher implements Watchdog.Watched {
 
   private boolean startBoarding(long now) {
     return !boarding.get()
-        && (tripsOut.get() == 0 || now >= nextDeparture)
+        && isDepartureDue(now)
         && !line.isEmpty()
         && boarding.compareAndSet(false, true);
+  }
+
+  /**
+   * While trips have every socket, the first driver back goes again. Another would have to be
+   * handed that socket, which would lie idle until two more threads had woken.
+   */
+  private boolean isDepartureDue(long now) {
+    int out = tripsOut.get();
+    if (out == 0) {
+      return true;
+    }
+    long late = now - nextDeparture;
+    return late >= 0 && (out < transport.width() || late >= LONG_STALL);
   }
 
   private void drive(ArrayList<Ride> batch) {
@@ -186,7 +201,7 @@ public final class Batcher implements Watchdog.Watched {
       if (trip != null) {
         tripsOut.incrementAndGet();
         boolean full = fill(batch);
-        nextDeparture = full ? 0 : clock.getAsLong() + pace.gap(transport.width());
+        nextDeparture = clock.getAsLong() + (full ? 0 : pace.gap(transport.width()));
       }
     } catch (RuntimeException | Error failure) {
       refuseAll(failure);
