@@ -15,8 +15,10 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.IntegerOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,6 +30,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -265,7 +269,7 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
-  void aMultiThatItsUserCompletesLendsNoRepliesToTheNext() {
+  void aMultiThatItsUserCompletesLendsNoRepliesToTheNext() throws Exception {
     var connection = shared(server.url() + "?timeout=60s");
     var redis = connection.async();
     server.freeze();
@@ -274,13 +278,56 @@ class AtMostOnceTest extends Fixture {
     server.thaw();
     assertThat(failureOf(refused)).isInstanceOf(CommandNotSentException.class);
 
-    var again = redis.multi();
+    redis.multi();
     var second = redis.incrby("second", 7);
 
-    assertThat(failureOf(redis.exec())).isInstanceOf(CommandNotSentException.class);
-    assertThat(failureOf(again)).isInstanceOf(CommandNotSentException.class);
-    assertThat(failureOf(second)).isInstanceOf(CommandNotSentException.class);
-    assertThat(connection.sync().exists("first", "second")).isZero();
+    assertThat(redis.exec().get()).containsExactly(7L);
+    assertThat(second.get()).isEqualTo(7);
+    assertThat(connection.sync().exists("first")).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"as the MULTI fails", "as its queue fails", "before it fails"})
+  void aMultiThatFailsLeavesTheNextTransactionAlone(String nextBegins) throws Exception {
+    var connection = shared(server.url() + "?timeout=60s");
+    var redis = connection.async();
+    connection.setAutoFlushCommands(false);
+    var multi = redis.multi();
+    var queued = redis.incr("first");
+    Runnable beginAgain =
+        () -> {
+          redis.discard();
+          redis.multi();
+        };
+    switch (nextBegins) {
+      case "as the MULTI fails" -> multi.whenComplete((none, failure) -> beginAgain.run());
+      case "as its queue fails" -> queued.whenComplete((none, failure) -> beginAgain.run());
+      default -> beginAgain.run();
+    }
+
+    multi.cancel(true);
+    var second = redis.incrby("second", 7);
+    var exec = redis.exec();
+    connection.flushCommands();
+
+    assertThat(exec.get()).containsExactly(7L);
+    assertThat(second.get()).isEqualTo(7);
+    assertThat(server.reply("GET", "first")).isNull();
+  }
+
+  @Test
+  void aCallThatIsDispatchedAgainRunsOnce() {
+    var connection = shared(server.url());
+    var arguments = new CommandArgs<>(StringCodec.UTF8).addKey("visits");
+    connection.setAutoFlushCommands(false);
+
+    connection.dispatch(
+        connection.dispatch(
+            new Command<>(CommandType.INCR, new IntegerOutput<>(StringCodec.UTF8), arguments)));
+    connection.flushCommands();
+    connection.setAutoFlushCommands(true);
+
+    assertThat(connection.sync().get("visits")).isEqualTo("1");
   }
 
   @Test

@@ -26,6 +26,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,9 +60,11 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   private final Deadline deadline;
   // Set before the call is passed on.
   private @Nullable CallObserver observer;
+  private boolean resetTaken;
 
   private volatile @Nullable Transaction transaction;
   private volatile @Nullable SocketGuard socket;
+  private volatile @Nullable Outbox redirectedTo;
   private volatile boolean retried;
   private volatile boolean mayResend;
 
@@ -181,10 +184,11 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /**
    * Notes that the call is back in an outbox. If its socket lives, that is a cluster's redirect.
    */
-  public void requeued() {
+  public void requeuedIn(Outbox next) {
     SocketGuard previous = socket;
     if (previous != null && previous.isOpen()) {
       socket = null;
+      redirectedTo = next;
       stage.compareAndSet(Stage.SENT, Stage.WAITING);
     }
   }
@@ -199,6 +203,22 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   @Override
   public void encode(ByteBuf out) {
     out.writeBytes(bytes, bytes.readerIndex(), bytes.readableBytes());
+  }
+
+  /**
+   * The first action on a MULTI is Lettuce's, which leaves the transaction if the MULTI fails. On
+   * the future it would run after the user's callbacks, and leave whichever transaction is open by
+   * then.
+   */
+  @Override
+  public void onComplete(BiConsumer<? super T, Throwable> action) {
+    Transaction joined = transaction;
+    if (joined != null && trait == CommandTrait.MULTI && !resetTaken && !hasEnded()) {
+      resetTaken = true;
+      joined.setReset(() -> action.accept(null, new CancellationException()));
+    } else {
+      super.onComplete(action);
+    }
   }
 
   /** Takes the server's reply, which is in the output. */
@@ -365,6 +385,10 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     Outbox room = outbox.getAndSet(null);
     if (room != null) {
       room.release(this, ending);
+    }
+    Outbox holder = redirectedTo;
+    if (holder != null && ending == Ending.NOT_SENT) {
+      holder.noteSpent(this);
     }
     if (observer != null) {
       observer.ended(this, ending);

@@ -23,7 +23,9 @@ public interface Dispatcher<K, V> {
   default <T> RedisCommand<K, V, T> dispatchAsCall(RedisCommand<K, V, T> command) {
     Call<?, ?, ?> madeAbove = Call.within(command);
     if (madeAbove != null) {
-      send(command, madeAbove);
+      if (!madeAbove.wasQueued()) {
+        send(command, madeAbove);
+      }
       return command;
     }
     Call<K, V, T> call;

@@ -19,6 +19,8 @@ public final class Transaction {
   // From MULTI's dispatch on. Lettuce forgets a MULTI that fails, of which its caller may not know.
   private volatile boolean collecting;
   private volatile @Nullable CommandTrait failedOpener;
+  // Makes Lettuce forget the MULTI. Under the monitor, and dropped before another can be opened.
+  private @Nullable Runnable reset;
 
   static boolean isControl(CommandTrait trait) {
     return switch (trait) {
@@ -30,8 +32,8 @@ public final class Transaction {
   /**
    * Enrols the call if it belongs to a transaction, and returns the one still open after it.
    *
-   * @param inMulti whether Lettuce still has a MULTI open, as it does after one that the user has
-   *     completed. No new transaction begins then, since it would get the old one's replies.
+   * @param inMulti whether Lettuce still has a MULTI open. No new transaction begins then, since it
+   *     would get the old one's replies.
    */
   public static @Nullable Transaction follow(
       @Nullable Transaction open, Call<?, ?, ?> call, boolean inMulti) {
@@ -39,6 +41,9 @@ public final class Transaction {
     if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
       Transaction current =
           open == null || (!inMulti && open.isRestartedBy(trait)) ? new Transaction() : open;
+      if (open != null && open != current) {
+        open.setReset(null);
+      }
       call.join(current);
       if (trait == CommandTrait.MULTI) {
         current.collecting = true;
@@ -52,7 +57,23 @@ public final class Transaction {
     if (call.isInMulti()) {
       open.queued.add(call);
     }
-    return isControl(trait) ? null : open;
+    if (!isControl(trait)) {
+      return open;
+    }
+    open.setReset(null);
+    return null;
+  }
+
+  synchronized void setReset(@Nullable Runnable action) {
+    reset = action;
+  }
+
+  private synchronized void runReset() {
+    Runnable action = reset;
+    reset = null;
+    if (action != null) {
+      action.run();
+    }
   }
 
   /** A caller whose opening command failed has been told so, and may begin again. */
@@ -98,6 +119,7 @@ public final class Transaction {
       }
       broken = true;
       if (trait == CommandTrait.MULTI) {
+        runReset();
         failQueued("the MULTI before it failed");
       }
     }

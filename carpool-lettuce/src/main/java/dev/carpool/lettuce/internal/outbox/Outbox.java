@@ -100,7 +100,7 @@ public final class Outbox implements RedisChannelWriter {
       return true;
     }
     if (call.wasQueued()) {
-      call.requeued();
+      call.requeuedIn(this);
       return true;
     }
     if (takesRoom(call) && !window.tryEnter(call.size()) && !awaitRoom(call)) {
@@ -155,8 +155,13 @@ public final class Outbox implements RedisChannelWriter {
     if (ending == Call.Ending.UNANSWERED && current != null) {
       current.holdUntilReply();
     } else if (ending == Call.Ending.NOT_SENT) {
-      backlog.spent(call);
+      noteSpent(call);
     }
+  }
+
+  /** Notes a call that has ended while it waited here. */
+  public void noteSpent(Call<?, ?, ?> call) {
+    backlog.spent(call);
   }
 
   /** Has the event loop send what is waiting, if the socket is fit for it. */
