@@ -32,6 +32,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
@@ -225,6 +227,32 @@ class SentinelFaultsTest {
     soon()
         .during(Duration.ofMillis(2500))
         .until(() -> client.getCurrentMaster().equals(address(right)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @Execution(ExecutionMode.CONCURRENT)
+  void lateSentinelsCorrectAGuessUnlessItHasServed(boolean served) {
+    RedisServer guess = open(RedisServer.start());
+    RedisServer other = open(RedisServer.start());
+    List<RedisServer> late = List.of(loneSentinel(other, 0), loneSentinel(other, 0));
+    List<RedisServer> sentinels = List.of(loneSentinel(guess, 7), late.get(0), late.get(1));
+    late.forEach(RedisServer::freeze);
+    guess.freeze();
+    RedisSentinelClient client =
+        open(sentinel(addresses(sentinels)).clientConfig(named().build()).client());
+    if (served) {
+      guess.thaw();
+      soon().ignoreExceptions().until(() -> client.incr("key") > 0);
+      guess.freeze();
+    }
+
+    late.forEach(RedisServer::thaw);
+
+    // Long enough for a poll, and for its question to the frozen server.
+    soon()
+        .during(Duration.ofSeconds(served ? 7 : 0))
+        .until(() -> client.getCurrentMaster().equals(address(served ? guess : other)));
   }
 
   @Test

@@ -193,6 +193,10 @@ public final class Sentinels {
       lock.unlock();
     }
     PrimaryRoute steered = Objects.requireNonNull(route);
+    // A socket opens only to a server that says it is the primary, and may have carried writes.
+    if (incumbent.guessed() && steered.node().engine().stats().created() > 0) {
+      incumbent = incumbent.withGuessed(false);
+    }
     steer(steered, incumbent, ballot.after(incumbent, report.primary()));
     // If it names another server, its failover is done and the old primary is no place for writes.
     if (report.atRest() && report.primary().equals(steered.node().address())) {
