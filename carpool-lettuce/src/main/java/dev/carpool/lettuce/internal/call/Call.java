@@ -213,9 +213,13 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   @Override
   public void onComplete(BiConsumer<? super T, Throwable> action) {
     Transaction joined = transaction;
-    if (joined != null && trait == CommandTrait.MULTI && !resetTaken && !hasEnded()) {
+    if (joined != null && !resetTaken && getType().toString().equals("MULTI")) {
       resetTaken = true;
       joined.setReset(() -> action.accept(null, new CancellationException()));
+      // It has not been written yet, so any end is a failure.
+      if (hasEnded()) {
+        joined.runReset();
+      }
     } else {
       super.onComplete(action);
     }

@@ -68,7 +68,7 @@ public final class Transaction {
     reset = action;
   }
 
-  private synchronized void runReset() {
+  synchronized void runReset() {
     Runnable action = reset;
     reset = null;
     if (action != null) {
