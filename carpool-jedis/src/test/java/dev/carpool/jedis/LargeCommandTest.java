@@ -103,6 +103,25 @@ class LargeCommandTest {
   }
 
   @Test
+  @SuppressWarnings("deprecation") // JedisPool is what Carpool replaces.
+  void aCloseRefusesItThoughASocketIsIdle() throws Exception {
+    JedisPool pool = carpool(server, 2).pool();
+    pool.addObjects(2);
+    try (Jedis writing = pool.getResource();
+        Jedis late = pool.getResource()) {
+      server.command("CLIENT", "PAUSE", "30000", "WRITE");
+      var unused = Threads.PLATFORM.submit(() -> writing.set("large", LARGE));
+      await().until(() -> server.info("blocked_clients").equals("1"));
+      Thread closer = beginClose(pool::close);
+
+      assertThat(catchThrowable(() -> late.echo(LARGE)))
+          .isInstanceOf(CommandNotSentException.class);
+      closer.join();
+      assertThat(server.calls("echo")).isZero();
+    }
+  }
+
+  @Test
   void itMovesToTheSpareWhenABlockedCallerTakesTheLastSocket() throws Exception {
     try (RedisClient client = carpool(server, 1).client()) {
       List<Future<String>> first = pausedWrites(client, 1, 1);
