@@ -2,8 +2,8 @@ package dev.carpool.jedis.internal.batch;
 
 import dev.carpool.jedis.internal.batch.Ride.Stage;
 import dev.carpool.jedis.internal.batch.Transport.Trip;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.time.Watchdog;
+import dev.carpool.redis.time.Nanos;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;

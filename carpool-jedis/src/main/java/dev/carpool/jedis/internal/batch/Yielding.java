@@ -1,6 +1,6 @@
 package dev.carpool.jedis.internal.batch;
 
-import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.time.Nanos;
 
 /**
  * Decides whether threads may yield instead of sleeping. A yield that lets other callers run saves

@@ -2,10 +2,10 @@ package dev.carpool.jedis.internal.cluster;
 
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.handle.Handle;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.time.Nanos;
 import java.time.Duration;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;

@@ -2,7 +2,7 @@ package dev.carpool.jedis.internal.cluster;
 
 import dev.carpool.PoolException;
 import dev.carpool.jedis.CommandNotSentException;
-import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.time.Nanos;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;

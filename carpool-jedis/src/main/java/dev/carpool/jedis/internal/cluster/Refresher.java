@@ -2,7 +2,7 @@ package dev.carpool.jedis.internal.cluster;
 
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Node;
-import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.time.Nanos;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

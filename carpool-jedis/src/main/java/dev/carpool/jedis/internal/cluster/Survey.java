@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Scout;
-import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.time.Nanos;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

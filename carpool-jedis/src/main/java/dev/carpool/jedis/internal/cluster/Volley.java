@@ -1,8 +1,8 @@
 package dev.carpool.jedis.internal.cluster;
 
 import dev.carpool.jedis.OutcomeUnknownException;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.time.Nanos;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;

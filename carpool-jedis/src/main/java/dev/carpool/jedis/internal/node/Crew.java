@@ -1,7 +1,7 @@
 package dev.carpool.jedis.internal.node;
 
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.time.Watchdog;
+import dev.carpool.redis.time.Nanos;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;

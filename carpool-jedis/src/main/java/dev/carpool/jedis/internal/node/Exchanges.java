@@ -5,8 +5,8 @@ import dev.carpool.jedis.internal.batch.Pace;
 import dev.carpool.jedis.internal.batch.Ride;
 import dev.carpool.jedis.internal.batch.Ride.Stage;
 import dev.carpool.jedis.internal.batch.Transport;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.time.Nanos;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package dev.carpool.jedis.internal.node;
 
 import dev.carpool.Carpool;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.time.Nanos;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.carpool.jedis.internal.node;
 
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.time.Watchdog;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.time.Nanos;
 import java.net.SocketTimeoutException;
 import java.util.Arrays;
 import java.util.List;

@@ -1,13 +1,13 @@
 package dev.carpool.jedis.internal.node;
 
 import dev.carpool.Lease;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.Commands;
 import dev.carpool.redis.ConnectionState;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.time.Nanos;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.carpool.jedis.internal.node;
 
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.redis.Commands;
+import dev.carpool.redis.time.Nanos;
 
 /**
  * A handle's timeouts, in nanoseconds.

@@ -1,10 +1,10 @@
 package dev.carpool.jedis.internal.node;
 
 import dev.carpool.Lifecycle;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.time.Nanos;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.security.GeneralSecurityException;

@@ -1,6 +1,6 @@
 package dev.carpool.jedis.internal.sentinel;
 
-import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.time.Nanos;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;

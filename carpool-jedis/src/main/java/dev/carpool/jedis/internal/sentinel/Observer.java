@@ -2,9 +2,9 @@ package dev.carpool.jedis.internal.sentinel;
 
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Scout;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.time.Nanos;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;

@@ -1,8 +1,8 @@
 package dev.carpool.jedis.internal.sentinel;
 
 import dev.carpool.jedis.internal.node.Scout;
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.time.Nanos;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.carpool.jedis.internal.time;
 
+import dev.carpool.redis.time.Nanos;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;

@@ -1,6 +1,6 @@
 package dev.carpool.jedis.internal.wire;
 
-import dev.carpool.jedis.internal.time.Nanos;
+import dev.carpool.redis.time.Nanos;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

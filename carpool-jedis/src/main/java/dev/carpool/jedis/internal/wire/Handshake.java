@@ -1,7 +1,7 @@
 package dev.carpool.jedis.internal.wire;
 
-import dev.carpool.jedis.internal.time.Nanos;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.time.Nanos;
 import java.io.IOException;
 import java.net.Socket;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.carpool.jedis.internal.batch;
 
-import static dev.carpool.jedis.internal.time.Nanos.ofMillis;
+import static dev.carpool.redis.time.Nanos.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.carpool.testing.Threads;

@@ -1,4 +1,4 @@
-package dev.carpool.jedis.internal.time;
+package dev.carpool.redis.time;
 
 import java.util.concurrent.TimeUnit;
 
