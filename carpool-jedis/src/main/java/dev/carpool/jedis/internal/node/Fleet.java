@@ -5,10 +5,12 @@ import dev.carpool.PoolConfig;
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.wire.ClientSettings;
 import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.time.Nanos;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
@@ -28,6 +30,7 @@ public final class Fleet implements AutoCloseable {
   private final List<Node> nodes = new CopyOnWriteArrayList<>();
 
   private final Set<Scout> scouts = ConcurrentHashMap.newKeySet();
+  private final Set<ControlWire> controls = ConcurrentHashMap.newKeySet();
   private final List<Runnable> closers = new CopyOnWriteArrayList<>();
 
   // Orders opening and closing, so that nothing is left open.
@@ -65,6 +68,17 @@ public final class Fleet implements AutoCloseable {
     return add(scouts, () -> new Scout(this, address));
   }
 
+  /** Returns a source of control connections, which close with the fleet if not before. */
+  public ControlConnection.Connector connector(HostAndPort address) {
+    return () -> {
+      try {
+        return add(controls, () -> new ControlWire(this, address)).connect();
+      } catch (CommandNotSentException fleetClosed) {
+        return CompletableFuture.failedStage(fleetClosed);
+      }
+    };
+  }
+
   /** Returns the socket timeout for Carpool's own questions, none of which is slow to answer. */
   public long questionTimeout() {
     return Math.min(client.socketTimeout(), LONGEST_QUESTION);
@@ -92,6 +106,10 @@ public final class Fleet implements AutoCloseable {
 
   void forget(Node node) {
     nodes.remove(node);
+  }
+
+  void forget(ControlWire control) {
+    controls.remove(control);
   }
 
   void forget(Scout scout) {
@@ -145,6 +163,7 @@ public final class Fleet implements AutoCloseable {
       lock.unlock();
     }
     scouts.forEach(Scout::close);
+    controls.forEach(ControlWire::close);
     nodes.forEach(Node::close);
     closers.forEach(Runnable::run);
     crew.close();

@@ -35,6 +35,13 @@ public final class Command implements Arguments {
     return new Command(new CommandArguments(() -> name).addObjects(words.subList(1, words.size())));
   }
 
+  /** As {@link #of}, for parts that need not be text. */
+  public static Command ofBytes(List<byte[]> parts) {
+    CommandArguments arguments = new CommandArguments(() -> parts.get(0));
+    parts.subList(1, parts.size()).forEach(arguments::add);
+    return new Command(arguments);
+  }
+
   public CommandArguments arguments() {
     return arguments;
   }

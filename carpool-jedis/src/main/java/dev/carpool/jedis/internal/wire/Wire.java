@@ -92,10 +92,15 @@ public final class Wire implements AutoCloseable {
 
   /** Makes one round trip for a command of Carpool's own, and returns as {@link #read} does. */
   public @Nullable Object call(List<String> command, long timeout) {
+    return call(Command.of(command), timeout);
+  }
+
+  /** As {@link #call(List, long)}. */
+  public @Nullable Object call(Command command, long timeout) {
     long now = Nanos.now();
     limitWrites(timeout, now, timeout);
     limitReads(timeout, now, timeout);
-    write(Command.of(command));
+    write(command);
     flush();
     return read();
   }
