@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,14 +40,40 @@ final class AdminConnection implements AutoCloseable {
   }
 
   @Nullable Object call(String... command) throws IOException {
+    send(command);
+    return receive(Duration.ofMillis(TIMEOUT_MILLIS));
+  }
+
+  /** Whether a PING gets any reply in time. If not, the connection is closed. */
+  boolean answersWithin(Duration limit) throws IOException {
+    send("PING");
+    try {
+      receive(limit);
+      return true;
+    } catch (IllegalStateException errorReply) {
+      return true;
+    } catch (SocketTimeoutException silent) {
+      return false;
+    }
+  }
+
+  void send(String... command) throws IOException {
     var request = new StringBuilder("*" + command.length + "\r\n");
     for (String word : command) {
       request.append('$').append(word.getBytes(UTF_8).length).append("\r\n");
       request.append(word).append("\r\n");
     }
     try {
-      socket.setSoTimeout(TIMEOUT_MILLIS);
       socket.getOutputStream().write(request.toString().getBytes(UTF_8));
+    } catch (IOException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  @Nullable Object receive(Duration limit) throws IOException {
+    try {
+      socket.setSoTimeout(Math.toIntExact(limit.toMillis()));
       Object reply = read();
       if (reply instanceof IllegalStateException error) {
         throw error;

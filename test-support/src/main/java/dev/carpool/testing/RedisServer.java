@@ -8,6 +8,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -117,6 +118,18 @@ public final class RedisServer implements AutoCloseable {
     frozen = false;
   }
 
+  /**
+   * Keeps the server busy with DEBUG SLEEP from another client, and returns once that has begun.
+   * New connections are accepted by the kernel, and nothing is answered.
+   */
+  public Stall stall(Duration length) {
+    try {
+      return Stall.begin(connect(), connect(), length);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot stall " + url(), e);
+    }
+  }
+
   /** Sends SIGKILL and waits until the process is gone. The port stays reserved. */
   public void kill() {
     killed = true;
@@ -211,6 +224,11 @@ public final class RedisServer implements AutoCloseable {
       return admin;
     }
     disconnect();
+    admin = connect();
+    return admin;
+  }
+
+  private AdminConnection connect() throws IOException {
     var fresh = new AdminConnection(plainPort());
     try {
       if (password != null) {
@@ -220,7 +238,6 @@ public final class RedisServer implements AutoCloseable {
       fresh.close();
       throw refused;
     }
-    admin = fresh;
     return fresh;
   }
 
