@@ -7,7 +7,6 @@ import dev.carpool.lettuce.internal.client.GuardedClient;
 import dev.carpool.lettuce.internal.client.GuardedClusterClient;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.pool.ConnectionPool;
-import dev.carpool.lettuce.internal.time.Timeouts;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -34,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CarpoolClient<L extends AbstractRedisClient> implements AutoCloseable {
   /** The command timeout of a {@link RedisURI} that was given none. */
-  public static final Duration DEFAULT_TIMEOUT = Timeouts.DEFAULT_COMMAND;
+  public static final Duration DEFAULT_TIMEOUT = RedisURI.DEFAULT_TIMEOUT_DURATION;
 
   private final L lettuce;
   private final Supervisor supervisor;

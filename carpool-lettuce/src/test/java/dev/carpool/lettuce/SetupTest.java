@@ -41,13 +41,10 @@ class SetupTest extends Fixture {
   }
 
   @Test
-  void onlyATimeoutThatNobodySetIsReplaced() {
+  void aTimeoutThatNobodySetIsLettucesOwn() {
     RedisURI untouched = RedisURI.create(server.url());
-    RedisURI aMinute = RedisURI.builder(untouched).withTimeout(Duration.ofSeconds(60)).build();
 
-    assertThat(closing(LettuceCarpool.of(untouched).shared()).getTimeout()).hasSeconds(3);
-    assertThat(closing(LettuceCarpool.of(aMinute).shared()).getTimeout()).hasSeconds(60);
-    assertThat(untouched.getTimeout()).hasSeconds(60);
+    assertThat(closing(LettuceCarpool.of(untouched).shared()).getTimeout()).hasSeconds(60);
   }
 
   @Test

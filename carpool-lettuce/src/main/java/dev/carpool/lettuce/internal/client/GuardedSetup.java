@@ -10,7 +10,6 @@ import io.lettuce.core.resource.Delay;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelOption;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
@@ -39,9 +38,6 @@ final class GuardedSetup {
                 new NettyCustomizer() {
                   @Override
                   public void afterBootstrapInitialized(Bootstrap bootstrap) {
-                    bootstrap.option(
-                        ChannelOption.CONNECT_TIMEOUT_MILLIS,
-                        Math.toIntExact(supervisor.connectTimeout().toMillis()));
                     users.afterBootstrapInitialized(bootstrap);
                   }
 

@@ -1,16 +1,19 @@
 package dev.carpool.lettuce.internal.client;
 
 import dev.carpool.Sharing;
-import dev.carpool.lettuce.internal.socket.Prober;
+import dev.carpool.lettuce.internal.control.ControlClient;
 import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.Timekeeper;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.lettuce.internal.time.Waiting;
+import dev.carpool.redis.spi.ControlConnection;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.SocketOptions;
 import io.lettuce.core.resource.ClientResources;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
@@ -28,7 +31,8 @@ public final class Supervisor {
   private final ClientOptions options;
   private final Timeouts timeouts;
   private final Duration connectTimeout;
-  private final Prober prober;
+  private final RedisURI uri;
+  private final ControlClient control;
   private final Timekeeper timekeeper;
   private final Roster roster = new Roster(this);
   private final Waiting waiting = new Waiting();
@@ -50,18 +54,15 @@ public final class Supervisor {
       RedisURI uri,
       boolean byNode) {
     ClientResources base = usersResources == null ? ClientResources.create() : usersResources;
-    Duration connect = usersOptions.getSocketOptions().getConnectTimeout();
     this.name = nameOf(uri, byNode);
     this.database = uri.getDatabase();
     this.ownResources = usersResources == null ? base : null;
-    this.connectTimeout =
-        Timeouts.isUnset(connect, SocketOptions.DEFAULT_CONNECT_TIMEOUT_DURATION)
-            ? Timeouts.DEFAULT_CONNECT
-            : connect;
+    this.connectTimeout = usersOptions.getSocketOptions().getConnectTimeout();
     this.queueLimit = GuardedSetup.queueLimit(usersOptions);
     this.timeouts = new Timeouts(usersOptions.getTimeoutOptions(), uri.getTimeout());
     this.options = GuardedSetup.options(usersOptions, timeouts);
-    this.prober = new Prober(base, usersOptions, uri, byNode);
+    this.uri = uri;
+    this.control = new ControlClient(base, usersOptions);
     this.timekeeper = new Timekeeper(base);
     this.resources = GuardedSetup.resources(base, this);
   }
@@ -125,7 +126,29 @@ public final class Supervisor {
 
   @SuppressWarnings("FutureReturnValueIgnored") // The probe never fails; it answers no.
   public void probe(SocketGuard silent, Consumer<Boolean> onVerdict) {
-    prober.isServing(silent.peer()).thenAccept(onVerdict);
+    ControlConnection.Connector server =
+        silent.peer() instanceof InetSocketAddress peer
+            ? control.connector(uri, peer.getHostString(), peer.getPort())
+            : control.connector(uri);
+    server
+        .connect()
+        .thenCompose(
+            link ->
+                link.ask(words("EVAL", "return 0", "0"))
+                    .thenCompose(zero -> link.ask(words("PING")))
+                    .whenComplete((pong, failure) -> link.close()))
+        .handle(
+            (pong, failure) -> failure == null && !String.valueOf(pong.error()).startsWith("BUSY"))
+        .thenAccept(onVerdict);
+  }
+
+  private static List<byte[]> words(String... words) {
+    return List.of(words).stream().map(word -> word.getBytes(StandardCharsets.US_ASCII)).toList();
+  }
+
+  /** Returns the source of connections for Carpool's own questions. */
+  public ControlClient control() {
+    return control;
   }
 
   /** Sets what to do, often and without blocking, while commands cannot reach their server. */
@@ -162,8 +185,8 @@ public final class Supervisor {
     }
     return client
         .whenComplete((stopped, failure) -> timekeeper.close())
-        .handle((stopped, failure) -> prober)
-        .thenCompose(Prober::shutdown)
+        .handle((stopped, failure) -> control)
+        .thenCompose(ControlClient::shutdown)
         .thenCompose(stopped -> shutdown(resources))
         .thenCompose(
             stopped ->

@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Where to connect, and the protocol that a URL asked for, which Lettuce's URI cannot hold. */
 public record Target(List<RedisURI> uris, @Nullable ProtocolVersion protocol) {
-  /** Copies the URIs, and gives them Carpool's timeout if they have none. */
+  /** Copies the URIs. */
   public Target {
     if (uris.isEmpty()) {
       throw new IllegalArgumentException("At least one address is needed");
     }
-    uris = uris.stream().map(Uris::withDefaultTimeout).toList();
+    uris = uris.stream().map(Uris::copy).toList();
   }
 
   /** Returns the target of the given URIs. */

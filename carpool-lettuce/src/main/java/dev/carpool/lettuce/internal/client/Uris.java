@@ -1,6 +1,5 @@
 package dev.carpool.lettuce.internal.client;
 
-import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.redis.RedisUrl;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslVerifyMode;
@@ -58,11 +57,13 @@ public final class Uris {
     return uri.build();
   }
 
-  /** Returns a copy with Carpool's command timeout in place of a Lettuce default left untouched. */
+  /** Returns a copy, which the user's later changes do not reach. */
+  static RedisURI copy(RedisURI uri) {
+    return withTimeout(uri, uri.getTimeout());
+  }
+
   static RedisURI withDefaultTimeout(RedisURI uri) {
-    return Timeouts.isUnset(uri.getTimeout(), RedisURI.DEFAULT_TIMEOUT_DURATION)
-        ? withTimeout(uri, Timeouts.DEFAULT_COMMAND)
-        : withTimeout(uri, uri.getTimeout());
+    return copy(uri);
   }
 
   public static RedisURI withTimeout(RedisURI uri, Duration timeout) {

@@ -23,12 +23,12 @@ public final class Ping extends Command<String, String, String> {
         });
   }
 
-  /** Tells whether a reply to PING shows a server at work. A user may be denied PING alone. */
+  /** Tells whether a reply to PING shows a server at work: any does but one that is loading. */
   public static boolean showsService(@Nullable String error) {
-    return error == null || error.startsWith("NOPERM");
+    return error == null || !error.startsWith("LOADING");
   }
 
-  /** Completes with the verdict, and never exceptionally. */
+  /** Completes with true on any reply, an error too, and never exceptionally. */
   CompletableFuture<Boolean> serving() {
     return serving;
   }
@@ -36,7 +36,7 @@ public final class Ping extends Command<String, String, String> {
   @Override
   public void complete() {
     super.complete();
-    serving.complete(showsService(getError()));
+    serving.complete(true);
   }
 
   @Override

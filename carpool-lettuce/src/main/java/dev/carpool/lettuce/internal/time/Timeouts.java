@@ -3,6 +3,8 @@ package dev.carpool.lettuce.internal.time;
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.EncodedCommand;
 import dev.carpool.redis.Commands;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.TimeoutOptions.TimeoutSource;
 import io.lettuce.core.protocol.RedisCommand;
@@ -15,11 +17,8 @@ import org.jspecify.annotations.Nullable;
  * keeps its own deadline, and answers for the other commands by the same rule.
  */
 public final class Timeouts extends TimeoutSource {
-  /** The command timeout if the user set none. Long enough to outlast one silent socket. */
-  public static final Duration DEFAULT_COMMAND = Duration.ofSeconds(3);
-
-  /** The limit on a TCP connect, and on silence in a handshake, if the user set none. */
-  public static final Duration DEFAULT_CONNECT = Duration.ofSeconds(2);
+  /** Lettuce's limit on a TCP connect if the user set none. */
+  public static final Duration DEFAULT_CONNECT = SocketOptions.DEFAULT_CONNECT_TIMEOUT_DURATION;
 
   /** The least time for a command that waits on its own caller, to flush or to commit. */
   public static final long CALLER_PACED_NANOS = TimeUnit.MINUTES.toNanos(1);
@@ -53,7 +52,9 @@ public final class Timeouts extends TimeoutSource {
       return NONE;
     }
     if (blockMillis == Commands.FOREVER) {
-      return own < 0 && isUnset(connectionTimeout, DEFAULT_COMMAND) ? NONE : timeout;
+      return own < 0 && isUnset(connectionTimeout, RedisURI.DEFAULT_TIMEOUT_DURATION)
+          ? NONE
+          : timeout;
     }
     return timeout + Math.min(TimeUnit.MILLISECONDS.toNanos(blockMillis), NONE - timeout);
   }
