@@ -2,7 +2,9 @@ package dev.carpool.redis;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Classifies commands by their bytes, since the drivers' own flags miss raw commands. */
 public final class Commands {
@@ -17,9 +19,10 @@ public final class Commands {
   /** Returns the command's trait. */
   public static CommandTrait classify(Arguments command) {
     CommandTable.Entry entry = CommandTable.find(command.get(0));
-    if (entry == null) {
-      return ofModule(word(command, 0));
-    }
+    return entry == null ? ofModule(command) : classify(command, entry);
+  }
+
+  static CommandTrait classify(Arguments command, CommandTable.Entry entry) {
     return switch (entry.name) {
       case "XREAD", "XREADGROUP" -> blockOption(command) < 0 ? entry.trait : CommandTrait.BLOCKING;
       case "MEMORY" -> word(command, 1).equals("USAGE") ? CommandTrait.READ : entry.trait;
@@ -54,8 +57,50 @@ public final class Commands {
       case "BLMPOP", "BZMPOP" -> millis(command, 1, 1000);
       case "WAIT", "WAITAOF" -> millis(command, last, 1);
       case "XREAD", "XREADGROUP" -> millis(command, blockOption(command), 1);
+      case "TS.READ" -> millis(command, seriesBlockOption(command), 1);
       default -> 0;
     };
+  }
+
+  /** Tells whether the command is XREAD or XREADGROUP, with or without BLOCK. */
+  public static boolean isStreamRead(Arguments command) {
+    String name = word(command, 0);
+    return name.equals("XREAD") || name.equals("XREADGROUP");
+  }
+
+  /** Tells whether the command waits for data and takes it, so that a lost reply loses the data. */
+  public static boolean takesData(Arguments command) {
+    CommandTable.Entry entry = CommandTable.find(command.get(0));
+    return entry != null
+        && (entry.trait == CommandTrait.BLOCKING || entry.name.equals("XREADGROUP"));
+  }
+
+  /**
+   * Tells whether a server may answer other connections while it works on the command: on another
+   * thread, or on other shards behind a proxy. That may hold for any module's command.
+   */
+  public static boolean mayRunInBackground(Arguments command) {
+    CommandTable.Entry entry = CommandTable.find(command.get(0));
+    return entry == null
+        || switch (entry.name) {
+          case "VSIM", "VADD", "KEYS" -> true;
+          case "INFO", "ROLE", "CONFIG", "COMMAND", "PUBSUB", "LASTSAVE" -> false;
+          default -> classify(command, entry) == CommandTrait.EXCLUSIVE;
+        };
+  }
+
+  /** Returns the command's first key, or null if it has none or is not known. */
+  public static byte @Nullable [] firstKey(Arguments command) {
+    List<byte[]> keys = CommandKeys.leading(command, 1);
+    return keys.isEmpty() ? null : keys.get(0);
+  }
+
+  /**
+   * Returns the keys by which a sharding proxy routes the command, up to a limit: all those of a
+   * command that it splits, and the first of any other.
+   */
+  public static List<byte[]> routingKeys(Arguments command, int limit) {
+    return CommandKeys.leading(command, limit);
   }
 
   /** Returns the command's name in upper case if it is known, so never a user's data. */
@@ -65,12 +110,26 @@ public final class Commands {
   }
 
   /** The modules that ship with Redis keep no connection state; search and series may block. */
-  private static CommandTrait ofModule(String name) {
+  private static CommandTrait ofModule(Arguments command) {
+    String name = word(command, 0);
+    if (name.equals("TS.READ") && seriesBlockOption(command) >= 0) {
+      return CommandTrait.BLOCKING;
+    }
     return switch (name.substring(0, name.indexOf('.') + 1)) {
       case "JSON.", "BF.", "CF.", "CMS.", "TOPK.", "TDIGEST." -> CommandTrait.MAYBE_WRITE;
       case "FT.", "TS." -> CommandTrait.EXCLUSIVE;
       default -> CommandTrait.UNKNOWN;
     };
+  }
+
+  /** Returns the index of the value of BLOCK in {@code TS.READ key from options}, or -1. */
+  private static int seriesBlockOption(Arguments command) {
+    for (int index = 3; index < command.size(); index++) {
+      if (word(command, index).equals("BLOCK")) {
+        return index + 1;
+      }
+    }
+    return -1;
   }
 
   /** Returns the index of the value of BLOCK, or -1. As on the server, the last one counts. */

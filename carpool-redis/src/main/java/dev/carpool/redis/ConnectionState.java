@@ -48,7 +48,9 @@ public final class ConnectionState {
     if (trait == CommandTrait.EXEC && error == ErrorReply.TRANSACTION_ABORTED) {
       endTransaction();
     }
-    sticky |= isSticky(trait) && error != ErrorReply.UNKNOWN_COMMAND;
+    // HELLO logs in before it changes anything else.
+    boolean nothingRan = error == ErrorReply.UNKNOWN_COMMAND || error == ErrorReply.WRONG_PASSWORD;
+    sticky |= isSticky(trait) && !nothingRan;
     answered();
   }
 

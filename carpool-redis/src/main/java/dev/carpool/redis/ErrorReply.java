@@ -8,6 +8,12 @@ public enum ErrorReply {
   READONLY,
   /** The connection is not, or no longer, authenticated. */
   NOT_AUTHENTICATED,
+  /** AUTH or HELLO was refused. The connection is as it was, and keeps any earlier login. */
+  WRONG_PASSWORD,
+  /** The user may not run the command or touch its key, so nothing ran. */
+  NOT_PERMITTED,
+  /** The server is in a long script or is loading its data, and serves nobody meanwhile. */
+  BUSY,
   /** The server is at {@code maxclients} and is closing this connection. */
   TOO_MANY_CLIENTS,
   /** The request was malformed or too large, and the server is closing this connection. */
@@ -28,8 +34,17 @@ public enum ErrorReply {
     if (message.startsWith("READONLY ") || message.contains(" -READONLY ")) {
       return READONLY;
     }
-    if (message.startsWith("NOAUTH") || message.startsWith("WRONGPASS")) {
+    if (message.startsWith("NOAUTH")) {
       return NOT_AUTHENTICATED;
+    }
+    if (message.startsWith("WRONGPASS") || message.startsWith("ERR invalid password")) {
+      return WRONG_PASSWORD;
+    }
+    if (message.startsWith("NOPERM")) {
+      return NOT_PERMITTED;
+    }
+    if (message.startsWith("BUSY ") || message.startsWith("LOADING ")) {
+      return BUSY;
     }
     if (message.startsWith("ERR max number of clients")) {
       return TOO_MANY_CLIENTS;

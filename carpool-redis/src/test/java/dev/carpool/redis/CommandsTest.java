@@ -91,6 +91,8 @@ class CommandsTest {
     "EVAL s 0, MAYBE_WRITE",
     "json.get k, MAYBE_WRITE",
     "FT.SEARCH i q, EXCLUSIVE",
+    "TS.READ k 0 BLOCK 500 1, BLOCKING",
+    "TS.READ k 0, EXCLUSIVE",
     "MY.COMMAND k, UNKNOWN",
     "GETX k, UNKNOWN",
     "XREAD COUNT 1 STREAMS s 0, READ",
@@ -126,10 +128,36 @@ class CommandsTest {
     "XREAD BLOCK 1 BLOCK 250 STREAMS s 0, 250",
     "XREAD STREAMS s 0, 0",
     "WAIT 1 70, 70",
+    "TS.READ k 0 MAX_COUNT 5 block 500 1, 500",
+    "TS.READ BLOCK 7, 0",
     "GET 5, 0"
   })
   void readsHowLongACommandBlocks(String line, long millis) {
     assertThat(Commands.blockMillis(command(line))).isEqualTo(millis);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "GET k, k",
+    "SET k v, k",
+    "mget a b c d, a b c",
+    "MSET a 1 b 2, a b",
+    "EVALSHA s 1 k v, k",
+    "EVAL s 0 v, ''",
+    "BLMPOP 1 2 a b LEFT, a",
+    "ZUNION 2 a b, a",
+    "BITOP AND d s, d",
+    "XREADGROUP GROUP STREAMS c BLOCK 5 STREAMS s >, s",
+    "JSON.GET k, k",
+    "PUBLISH channel secret, ''",
+    "ECHO secret, ''",
+    "AUTH secret, ''",
+    "MY.COMMAND secret, ''",
+    "GET, ''"
+  })
+  void findsTheKeysAndNothingElse(String line, String keys) {
+    assertThat(Commands.routingKeys(command(line), 3).stream().map(key -> new String(key, UTF_8)))
+        .containsExactly(keys.isEmpty() ? new String[0] : keys.split(" ", -1));
   }
 
   @Test

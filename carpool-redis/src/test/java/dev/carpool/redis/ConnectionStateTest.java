@@ -25,7 +25,9 @@ class ConnectionStateTest {
     "CLIENT ID, false, ''",
     "ASKING, false, close",
     "ASKING/GET k, true, ''",
-    "AUTH x!WRONGPASS, false, close",
+    "AUTH x, false, close",
+    "AUTH x!WRONGPASS, true, ''",
+    "CLIENT TRACKING ON!ERR, false, close",
     "MY.COMMAND, false, close",
     "MY.COMMAND!ERR unknown command, true, ''"
   })

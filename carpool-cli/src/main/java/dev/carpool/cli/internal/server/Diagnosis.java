@@ -84,7 +84,7 @@ record Diagnosis(Target target, Duration timeout) {
     // A server that does not know a command quotes its arguments, and AUTH's are secret.
     String detail = "The server says: " + reply.replaceFirst("(?s),? with args.*", "");
     return switch (ErrorReply.of(reply)) {
-      case NOT_AUTHENTICATED -> Finding.fail(AUTH, detail, credentialsFix());
+      case NOT_AUTHENTICATED, WRONG_PASSWORD -> Finding.fail(AUTH, detail, credentialsFix());
       case TOO_MANY_CLIENTS ->
           Finding.fail(
               "clients", detail, "Raise maxclients, or lower maxTotal in the applications.");
