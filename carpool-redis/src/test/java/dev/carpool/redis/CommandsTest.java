@@ -1,5 +1,6 @@
 package dev.carpool.redis;
 
+import static dev.carpool.redis.Words.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,21 +32,6 @@ class CommandsTest {
           "object|help",
           "xinfo|help",
           "xgroup|help");
-
-  static Arguments command(String line) {
-    String[] words = line.split("[ |]", -1);
-    return new Arguments() {
-      @Override
-      public int size() {
-        return words.length;
-      }
-
-      @Override
-      public byte[] get(int index) {
-        return words[index].getBytes(UTF_8);
-      }
-    };
-  }
 
   @Test
   void theAllowListAgreesWithTheServer() {

@@ -35,7 +35,7 @@ class ConnectionStateTest {
     ConnectionState state = new ConnectionState(2);
     for (String step : history.split("/", -1)) {
       String[] parts = step.split("!", -1);
-      Arguments command = CommandsTest.command(parts[0]);
+      Arguments command = Words.command(parts[0]);
       if (parts.length == 1) {
         state.succeeded(Commands.classify(command), command);
       } else {
