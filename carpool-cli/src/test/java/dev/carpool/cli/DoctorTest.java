@@ -1,5 +1,7 @@
 package dev.carpool.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonElement;
@@ -8,12 +10,17 @@ import dev.carpool.launcher.ReservedPort;
 import dev.carpool.testing.Certificates;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 class DoctorTest {
   private static final String SECRET = "hunter2";
@@ -233,6 +240,31 @@ class DoctorTest {
           "Use redis://");
       doctor(address(good), "--cacert", pem).failed(2, "rediss://");
       doctor(good.url(), "--cacert", "none.pem").failed(2, "--cacert", "none.pem");
+    }
+  }
+
+  @Test
+  void readsAuthoritiesAsPeopleSaveThem(@TempDir Path folder) throws IOException {
+    Certificates ca = Certificates.trusted();
+    String pem = Files.readString(ca.certificate());
+    String key = Files.readString(ca.server().key());
+    Path file = folder.resolve("ca.pem");
+    try (var server = RedisServer.startTls(ca.server())) {
+      for (byte[] saved :
+          List.of(
+              ("\uFEFF" + pem).getBytes(UTF_8),
+              ("\uFEFF" + pem.replace("\n", "\r\n")).getBytes(UTF_16LE),
+              (key + pem).getBytes(UTF_8),
+              ("subject=test\n" + pem.indent(2) + key + "# end\n").getBytes(UTF_8),
+              Base64.getMimeDecoder().decode(pem.replaceAll("-----.*?-----", "")))) {
+        doctor(server.url(), "--cacert", Files.write(file, saved).toString()).succeeded();
+      }
+      doctor(server.url(), "--cacert", Files.writeString(file, key).toString())
+          .failed(2, "--cacert", "private key", "no certificate");
+      doctor(server.url(), "--cacert", Files.writeString(file, pem.substring(0, 200)).toString())
+          .failed(2, "--cacert", "END CERTIFICATE");
+      doctor(server.url(), "--cacert", ca.trustStore().toString())
+          .failed(2, "--cacert", "neither PEM nor DER");
     }
   }
 

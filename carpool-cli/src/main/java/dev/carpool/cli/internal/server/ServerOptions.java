@@ -4,15 +4,11 @@ import dev.carpool.cli.internal.output.Text;
 import dev.carpool.redis.RedisUrl;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -104,15 +100,11 @@ public final class ServerOptions {
   }
 
   private static byte[] trustStore(Path pem) {
-    try (InputStream in = new FileInputStream(pem.toFile())) {
+    try {
       KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
       store.load(null, null);
-      for (Certificate authority :
-          CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+      for (Certificate authority : CertificateFile.read(pem)) {
         store.setCertificateEntry("authority-" + store.size(), authority);
-      }
-      if (store.size() == 0) {
-        throw new CertificateException("it holds no certificate");
       }
       var bytes = new ByteArrayOutputStream();
       store.store(bytes, TRUST_STORE_PASSWORD);
