@@ -11,7 +11,7 @@
   <description>Micrometer meters for Carpool's pools.</description>
 
   <properties>
-    <micrometer.version>1.18.0</micrometer.version>
+    <micrometer.version>1.18.1</micrometer.version>
   </properties>
 
   <dependencies>

@@ -14,7 +14,6 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <!-- For Stormpot and virtual threads. -->
-    <maven.compiler.release>21</maven.compiler.release>
     <jmh.version>1.37</jmh.version>
   </properties>
 

@@ -31,12 +31,8 @@ class RealThreadsTest {
         .toList();
   }
 
-  /** Virtual threads where the JDK has them. */
-  private static ExecutorService manyThreads(boolean virtual) throws Exception {
-    return virtual && Runtime.version().feature() >= 21
-        ? (ExecutorService)
-            Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null)
-        : Executors.newCachedThreadPool();
+  private static ExecutorService manyThreads(boolean virtual) {
+    return virtual ? Executors.newVirtualThreadPerTaskExecutor() : Executors.newCachedThreadPool();
   }
 
   /** Each object counts its users; a destroyed one is far below zero. */
@@ -164,11 +160,10 @@ class RealThreadsTest {
   void nothingKeepsAClosedPoolsObjectsOrLifecycle() {
     WeakReference<Object> lifecycle = useAndClose();
     await()
-        .until(
-            () -> {
-              System.gc();
-              return lifecycle.get() == null;
-            });
+        .until(() -> {
+          System.gc();
+          return lifecycle.get() == null;
+        });
   }
 
   private static WeakReference<Object> useAndClose() {
@@ -209,11 +204,10 @@ class RealThreadsTest {
     var blocked = pool.borrowAsync().thenRun(closed::join);
     var closing =
         pool.borrowAsync()
-            .thenRun(
-                () -> {
-                  closed.complete(null);
-                  pool.close();
-                });
+            .thenRun(() -> {
+              closed.complete(null);
+              pool.close();
+            });
     held.forEach(Lease::close);
     await().until(() -> blocked.isDone() && closing.isDone() && threadsOf(pool).isEmpty());
   }

@@ -304,11 +304,10 @@ class DoctorTest {
     assertThat(findings(run).filter(finding -> finding.get("check").getAsString().equals(check)))
         .as(run.out())
         .singleElement()
-        .satisfies(
-            finding -> {
-              assertThat(finding.get("status").getAsString()).isEqualTo(status);
-              assertThat(finding.get("fix").isJsonNull()).isEqualTo(status.equals("ok"));
-              assertThat(finding.toString()).contains(text);
-            });
+        .satisfies(finding -> {
+          assertThat(finding.get("status").getAsString()).isEqualTo(status);
+          assertThat(finding.get("fix").isJsonNull()).isEqualTo(status.equals("ok"));
+          assertThat(finding.toString()).contains(text);
+        });
   }
 }

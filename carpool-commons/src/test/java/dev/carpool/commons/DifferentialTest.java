@@ -151,11 +151,10 @@ class DifferentialTest {
     }
 
     private static String outcome(Action action) {
-      return value(
-          () -> {
-            action.run();
-            return "done";
-          });
+      return value(() -> {
+        action.run();
+        return "done";
+      });
     }
 
     private static String value(Callable<?> call) {

@@ -27,16 +27,14 @@ final class AsyncBorrow<T> extends Waiter<T> {
   CompletableFuture<Lease<T>> start() {
     Scheduler.Timer timer =
         stock.scheduler.schedule(deadline - since, () -> stock.scheduler.execute(this::timeOut));
-    var unused =
-        future.whenComplete(
-            (lease, failure) -> {
-              timer.cancel();
-              stock.locked(
-                  () -> {
-                    stock.asyncBorrows.remove(this);
-                    stock.withdraw(this);
-                  });
-            });
+    var _ =
+        future.whenComplete((lease, failure) -> {
+          timer.cancel();
+          stock.locked(() -> {
+            stock.asyncBorrows.remove(this);
+            stock.withdraw(this);
+          });
+        });
     queue();
     return future;
   }
@@ -61,14 +59,13 @@ final class AsyncBorrow<T> extends Waiter<T> {
   }
 
   private void queue() {
-    stock.locked(
-        () -> {
-          outcome = null;
-          if (!future.isDone()) {
-            stock.asyncBorrows.add(this);
-            stock.enqueue(this);
-          }
-        });
+    stock.locked(() -> {
+      outcome = null;
+      if (!future.isDone()) {
+        stock.asyncBorrows.add(this);
+        stock.enqueue(this);
+      }
+    });
   }
 
   /** Also ends a borrow whose activation hangs. */

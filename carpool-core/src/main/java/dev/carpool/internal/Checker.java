@@ -63,11 +63,10 @@ final class Checker<T> {
   /** Gives up the running checks of a closing pool; destroying an object ends a blocked call. */
   void abortRunning() {
     for (Check check : running) {
-      stock.afterUnlock(
-          () -> {
-            check.finish(new Fault(CloseReason.POOL_CLOSED, null));
-            check.job.abort();
-          });
+      stock.afterUnlock(() -> {
+        check.finish(new Fault(CloseReason.POOL_CLOSED, null));
+        check.job.abort();
+      });
     }
   }
 
@@ -93,7 +92,7 @@ final class Checker<T> {
   void checkForWaiter(Entry<T> entry) {
     lastFailed &= entry.has(Entry.SUSPECT); // A failure says nothing of objects made since.
     long budget = budget(stock.waiters.first().deadline - stock.scheduler.nanoTime());
-    var unused =
+    var _ =
         start(
             entry,
             budget,
@@ -131,16 +130,15 @@ final class Checker<T> {
     check.slow = stock.scheduler.schedule(SLOW, check::stopCountingOn);
     // The margin lets a validation that keeps to its budget give its own answer.
     long timeout = budget + budget / 4;
-    stock.afterUnlock(
-        () ->
-            check.job.start(
-                stock.scheduler,
-                timeout,
-                () -> {
-                  Fault fault = examination.get();
-                  return () -> check.finish(fault);
-                },
-                () -> check.finish(new Fault(CloseReason.HUNG, null))));
+    stock.afterUnlock(() ->
+        check.job.start(
+            stock.scheduler,
+            timeout,
+            () -> {
+              Fault fault = examination.get();
+              return () -> check.finish(fault);
+            },
+            () -> check.finish(new Fault(CloseReason.HUNG, null))));
     return check.done;
   }
 
@@ -158,27 +156,25 @@ final class Checker<T> {
 
     /** Takes the lock. Of the answer and the timeout, the first counts. */
     void finish(@Nullable Fault fault) {
-      stock.locked(
-          () -> {
-            if (running.remove(this)) {
-              promising.remove(this);
-              slow.cancel();
-              if (fault == null) {
-                pass();
-              } else {
-                fail(fault.reason());
-              }
-            }
-          });
+      stock.locked(() -> {
+        if (running.remove(this)) {
+          promising.remove(this);
+          slow.cancel();
+          if (fault == null) {
+            pass();
+          } else {
+            fail(fault.reason());
+          }
+        }
+      });
     }
 
     /** Takes the lock. */
     void stopCountingOn() {
-      stock.locked(
-          () -> {
-            promising.remove(this);
-            stock.dispatch();
-          });
+      stock.locked(() -> {
+        promising.remove(this);
+        stock.dispatch();
+      });
     }
 
     private void pass() {
@@ -191,8 +187,7 @@ final class Checker<T> {
     }
 
     private void fail(CloseReason reason) {
-      var unused =
-          stock.destroyer.destroyAndTell(entry, reason).thenRun(() -> done.complete(false));
+      var _ = stock.destroyer.destroyAndTell(entry, reason).thenRun(() -> done.complete(false));
       noteFault(reason);
       stock.dispatch();
     }

@@ -88,13 +88,12 @@ final class Destroyer<T> {
     }
 
     private void freePlace() {
-      stock.locked(
-          () -> {
-            if (done.complete(true)) {
-              running--;
-              stock.dispatch();
-            }
-          });
+      stock.locked(() -> {
+        if (done.complete(true)) {
+          running--;
+          stock.dispatch();
+        }
+      });
     }
   }
 }

@@ -145,13 +145,12 @@ public final class Engine<T> implements Carpool<T> {
   @Override
   public void clear() {
     List<CompletableFuture<?>> destructions =
-        stock.computeLocked(
-            () -> {
-              stock.entries.stream()
-                  .filter(entry -> entry.is(Entry.CHECKING))
-                  .forEach(entry -> stock.retire(entry, CloseReason.CLEARED));
-              return stock.destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
-            });
+        stock.computeLocked(() -> {
+          stock.entries.stream()
+              .filter(entry -> entry.is(Entry.CHECKING))
+              .forEach(entry -> stock.retire(entry, CloseReason.CLEARED));
+          return stock.destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
+        });
     Futures.awaitQuietly(destructions, stock.config.lifecycleTimeout().toNanos());
   }
 
@@ -162,17 +161,15 @@ public final class Engine<T> implements Carpool<T> {
 
   @Override
   public void retire(T object) {
-    stock.locked(
-        () ->
-            stock.entries.stream()
-                .filter(entry -> entry.object == object)
-                .findAny()
-                .ifPresent(
-                    entry -> {
-                      if (stock.markRetired(entry, CloseReason.RETIRED)) {
-                        stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
-                      }
-                    }));
+    stock.locked(() ->
+        stock.entries.stream()
+            .filter(entry -> entry.object == object)
+            .findAny()
+            .ifPresent(entry -> {
+              if (stock.markRetired(entry, CloseReason.RETIRED)) {
+                stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
+              }
+            }));
   }
 
   @Override
@@ -198,22 +195,21 @@ public final class Engine<T> implements Carpool<T> {
       throw new IllegalArgumentException("The name and jmxEnabled of a live pool cannot change");
     }
     Sharing shared = sharing.get();
-    stock.locked(
-        () -> {
-          if (config.maxTotal() != stock.config.maxTotal()) {
-            stock.advisor.restart(shared);
-          }
-          stock.config = config;
-          stock.calls.configure(config);
-          stock.hints.clear();
-          stock.destroyer.destroyIdle(stock.entries.size() - stock.maxTotal(), CloseReason.SURPLUS);
-          stock.entries.forEach(stock.creator::scheduleExpiry);
-          upkeep.configure(config);
-          if (stock.entries.size() > stock.maxIdle()) {
-            stock.patrol.arm();
-          }
-          stock.dispatch();
-        });
+    stock.locked(() -> {
+      if (config.maxTotal() != stock.config.maxTotal()) {
+        stock.advisor.restart(shared);
+      }
+      stock.config = config;
+      stock.calls.configure(config);
+      stock.hints.clear();
+      stock.destroyer.destroyIdle(stock.entries.size() - stock.maxTotal(), CloseReason.SURPLUS);
+      stock.entries.forEach(stock.creator::scheduleExpiry);
+      upkeep.configure(config);
+      if (stock.entries.size() > stock.maxIdle()) {
+        stock.patrol.arm();
+      }
+      stock.dispatch();
+    });
   }
 
   @Override
@@ -261,20 +257,18 @@ public final class Engine<T> implements Carpool<T> {
   @Override
   public void close() {
     boolean first =
-        stock.computeLocked(
-            () -> {
-              if (stock.closed) {
-                return false;
-              }
-              stock.closed = true;
-              List.copyOf(stock.waiters)
-                  .forEach(waiter -> stock.refuse(waiter, Reason.CLOSED, null));
-              stock.asyncBorrows.forEach(AsyncBorrow::abort);
-              stock.creator.abortRunning();
-              stock.checker.abortRunning();
-              stock.retireAll(CloseReason.POOL_CLOSED);
-              return true;
-            });
+        stock.computeLocked(() -> {
+          if (stock.closed) {
+            return false;
+          }
+          stock.closed = true;
+          List.copyOf(stock.waiters).forEach(waiter -> stock.refuse(waiter, Reason.CLOSED, null));
+          stock.asyncBorrows.forEach(AsyncBorrow::abort);
+          stock.creator.abortRunning();
+          stock.checker.abortRunning();
+          stock.retireAll(CloseReason.POOL_CLOSED);
+          return true;
+        });
     if (first) {
       stock.scheduler.close();
       unregister.run();

@@ -21,14 +21,13 @@ final class Job {
               overdue.run();
               abort();
             });
-    scheduler.execute(
-        () -> {
-          attach();
-          Runnable bookkeeping = call.get();
-          detach();
-          timer.cancel();
-          bookkeeping.run();
-        });
+    scheduler.execute(() -> {
+      attach();
+      Runnable bookkeeping = call.get();
+      detach();
+      timer.cancel();
+      bookkeeping.run();
+    });
   }
 
   synchronized boolean isRunningHere() {

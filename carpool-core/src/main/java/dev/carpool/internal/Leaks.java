@@ -28,29 +28,27 @@ final class Leaks<T> {
   /** Removes leaks if the pool is nearly exhausted, by Commons Pool's measure. */
   List<CompletableFuture<?>> removeForBorrower() {
     boolean nearlyExhausted =
-        stock.computeLocked(
-            () -> {
-              int idle = stock.idle.size();
-              return idle < 2 && stock.entries.size() - idle > stock.config.maxTotal() - 3;
-            });
+        stock.computeLocked(() -> {
+          int idle = stock.idle.size();
+          return idle < 2 && stock.entries.size() - idle > stock.config.maxTotal() - 3;
+        });
     return nearlyExhausted ? sweep(true) : List.of();
   }
 
   /** Has each leak reported once, and removed if asked; the futures complete when that is done. */
   List<CompletableFuture<?>> sweep(boolean remove) {
-    return stock.computeLocked(
-        () -> {
-          List<CompletableFuture<?>> begun = new ArrayList<>();
-          for (Entry<T> entry : stock.entries.stream().filter(this::isLeak).toList()) {
-            Inquiry inquiry = inquiries.computeIfAbsent(entry, Inquiry::new);
-            inquiry.remove |= remove;
-            if (inquiry.overdue) {
-              inquiry.convict();
-            }
-            begun.add(inquiry.done);
-          }
-          return begun;
-        });
+    return stock.computeLocked(() -> {
+      List<CompletableFuture<?>> begun = new ArrayList<>();
+      for (Entry<T> entry : stock.entries.stream().filter(this::isLeak).toList()) {
+        Inquiry inquiry = inquiries.computeIfAbsent(entry, Inquiry::new);
+        inquiry.remove |= remove;
+        if (inquiry.overdue) {
+          inquiry.convict();
+        }
+        begun.add(inquiry.done);
+      }
+      return begun;
+    });
   }
 
   private boolean isLeak(Entry<T> entry) {
@@ -97,24 +95,21 @@ final class Leaks<T> {
     Inquiry(Entry<T> entry) {
       this.entry = entry;
       long timeout = stock.config.lifecycleTimeout().toNanos();
-      stock.afterUnlock(
-          () ->
-              new Job()
-                  .start(stock.scheduler, timeout, this::ask, () -> stock.locked(this::timeOut)));
+      stock.afterUnlock(() ->
+          new Job().start(stock.scheduler, timeout, this::ask, () -> stock.locked(this::timeOut)));
     }
 
     private Runnable ask() {
       boolean inUse = stock.calls.wasUsedWithin(entry.object, stock.config.abandonedTimeout());
       return () ->
-          stock.locked(
-              () -> {
-                inquiries.remove(entry);
-                if (inUse) {
-                  done.complete(false);
-                } else {
-                  convict();
-                }
-              });
+          stock.locked(() -> {
+            inquiries.remove(entry);
+            if (inUse) {
+              done.complete(false);
+            } else {
+              convict();
+            }
+          });
     }
 
     private void timeOut() {
@@ -128,7 +123,7 @@ final class Leaks<T> {
         reportOnce(entry, ticket);
         if (remove && entry.move(ticket, Entry.GONE)) {
           stock.ledger.loanEnded(stock.clock.peek() - entry.stamp);
-          var unused =
+          var _ =
               stock
                   .destroyer
                   .destroyAndTell(entry, CloseReason.ABANDONED)

@@ -136,12 +136,11 @@ final class Lender<T> {
       }
       long left = waiter.deadline - stock.scheduler.nanoTime();
       if (waiter.nudged) {
-        stock.locked(
-            () -> {
-              waiter.nudged = false;
-              waiter.losses++;
-              stock.dispatch();
-            });
+        stock.locked(() -> {
+          waiter.nudged = false;
+          waiter.losses++;
+          stock.dispatch();
+        });
       } else if (Thread.currentThread().isInterrupted()) {
         giveUp(waiter, Reason.INTERRUPTED);
       } else if (left <= 0) {
@@ -154,12 +153,11 @@ final class Lender<T> {
 
   /** Settles a waiter with a refusal, unless it has been settled meanwhile. */
   private void giveUp(Waiter<T> waiter, Reason reason) {
-    stock.locked(
-        () -> {
-          if (stock.withdraw(waiter)) {
-            stock.refuse(waiter, reason, stock.creator.lastFailure);
-          }
-        });
+    stock.locked(() -> {
+      if (stock.withdraw(waiter)) {
+        stock.refuse(waiter, reason, stock.creator.lastFailure);
+      }
+    });
   }
 
   /** Turns a wait's outcome into a lent entry or an exception; null means to queue again. */
@@ -201,11 +199,10 @@ final class Lender<T> {
 
   RuntimeException refusal(Waiter<T> waiter, Reason reason, @Nullable Throwable cause) {
     if (reason == Reason.TIMEOUT || reason == Reason.EXHAUSTED) {
-      stock.locked(
-          () -> {
-            stock.ledger.timeouts += waiter.timeoutCounted ? 0 : 1;
-            waiter.timeoutCounted = true;
-          });
+      stock.locked(() -> {
+        stock.ledger.timeouts += waiter.timeoutCounted ? 0 : 1;
+        waiter.timeoutCounted = true;
+      });
     }
     return reason == Reason.TIMEOUT
         ? explainer.timeout(waiter.deadline - waiter.since)
@@ -291,15 +288,14 @@ final class Lender<T> {
   }
 
   private void discard(Entry<T> entry, long ticket, CloseReason reason) {
-    stock.locked(
-        () -> {
-          if (entry.move(ticket, Entry.GONE)) {
-            if (Entry.phase(ticket) != Entry.CLAIMED) {
-              stock.ledger.loanEnded(clock.peek() - entry.stamp);
-            }
-            stock.destroyer.destroyOnCaller(entry, reason);
-            stock.checker.noteFault(reason);
-          }
-        });
+    stock.locked(() -> {
+      if (entry.move(ticket, Entry.GONE)) {
+        if (Entry.phase(ticket) != Entry.CLAIMED) {
+          stock.ledger.loanEnded(clock.peek() - entry.stamp);
+        }
+        stock.destroyer.destroyOnCaller(entry, reason);
+        stock.checker.noteFault(reason);
+      }
+    });
   }
 }

@@ -37,11 +37,10 @@ class EvictionTest extends EngineFixture {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void evictsTheLongestIdleButNeverBelowMinIdle(boolean soft) {
-    open(
-        c ->
-            soft
-                ? c.minEvictableIdle(PoolConfig.FOREVER).softMinEvictableIdle(ofSeconds(5))
-                : c.minEvictableIdle(ofSeconds(5)));
+    open(c ->
+        soft
+            ? c.minEvictableIdle(PoolConfig.FOREVER).softMinEvictableIdle(ofSeconds(5))
+            : c.minEvictableIdle(ofSeconds(5)));
     fill(4);
     change(c -> c.minIdle(2));
     pass(120_000);
@@ -97,16 +96,14 @@ class EvictionTest extends EngineFixture {
   @Test
   void aCustomPolicyDecidesAndMayThrow() {
     List<EvictionPolicy.Candidate> seen = new CopyOnWriteArrayList<>();
-    open(
-        c ->
-            c.evictionPolicy(
-                (candidate, config) -> {
-                  seen.add(candidate);
-                  if (candidate.object().equals(1)) {
-                    throw new IllegalStateException("policy");
-                  }
-                  return candidate.object().equals(2);
-                }));
+    open(c ->
+        c.evictionPolicy((candidate, config) -> {
+          seen.add(candidate);
+          if (candidate.object().equals(1)) {
+            throw new IllegalStateException("policy");
+          }
+          return candidate.object().equals(2);
+        }));
     var leases = borrow(3);
     pass(100);
     leases.forEach(Lease::close);

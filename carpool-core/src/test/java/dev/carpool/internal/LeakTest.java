@@ -27,12 +27,11 @@ class LeakTest extends EngineFixture {
     pass(600_000);
     assertThat(leaks)
         .singleElement()
-        .satisfies(
-            leak -> {
-              assertThat(leak.age()).isEqualTo(ofMinutes(5));
-              assertThat(leak.borrower()).startsWith(Thread.currentThread().getName());
-              assertThat(leak.trace()).isNull();
-            });
+        .satisfies(leak -> {
+          assertThat(leak.age()).isEqualTo(ofMinutes(5));
+          assertThat(leak.borrower()).startsWith(Thread.currentThread().getName());
+          assertThat(leak.trace()).isNull();
+        });
     lease.close();
     borrow(1);
     pass(330_000);
@@ -45,7 +44,7 @@ class LeakTest extends EngineFixture {
     open(c -> c.leakListener(leaks::add).traceBorrows(true).abandonedTimeout(ofSeconds(1)));
     heat();
     borrow(1);
-    var unused = queue();
+    var _ = queue();
     pass(1500);
     assertThat(leaks)
         .hasSize(2)

@@ -16,12 +16,11 @@ import java.util.function.IntSupplier;
 /** Time that moves only when told to. Tasks run on real threads, so that they can hang. */
 final class ManualScheduler implements Scheduler {
   private static final ExecutorService THREADS =
-      Executors.newCachedThreadPool(
-          task -> {
-            Thread thread = new Thread(task, "test-worker");
-            thread.setDaemon(true);
-            return thread;
-          });
+      Executors.newCachedThreadPool(task -> {
+        Thread thread = new Thread(task, "test-worker");
+        thread.setDaemon(true);
+        return thread;
+      });
 
   private record Due(long after, long order, Runnable task) {}
 
@@ -82,16 +81,15 @@ final class ManualScheduler implements Scheduler {
   public void execute(Runnable task) {
     running.incrementAndGet();
     started.incrementAndGet();
-    executor.execute(
-        () -> {
-          try {
-            task.run();
-          } catch (Throwable e) {
-            escaped.add(e);
-          } finally {
-            running.decrementAndGet();
-          }
-        });
+    executor.execute(() -> {
+      try {
+        task.run();
+      } catch (Throwable e) {
+        escaped.add(e);
+      } finally {
+        running.decrementAndGet();
+      }
+    });
   }
 
   @Override

@@ -19,14 +19,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Whatever a life-cycle method does, the pool's one place comes free for the next borrower. */
 class MisbehaviourTest extends EngineFixture {
   private void openSmall() {
-    open(
-        c ->
-            c.maxTotal(1)
-                .maxWait(ofMinutes(1))
-                .createTimeout(ofSeconds(5))
-                .testOnCreate(true)
-                .testOnBorrow(true)
-                .testOnReturn(true));
+    open(c ->
+        c.maxTotal(1)
+            .maxWait(ofMinutes(1))
+            .createTimeout(ofSeconds(5))
+            .testOnCreate(true)
+            .testOnBorrow(true)
+            .testOnReturn(true));
   }
 
   @ParameterizedTest
@@ -41,7 +40,7 @@ class MisbehaviourTest extends EngineFixture {
       var next = queue();
       pass(10_000);
       // Whichever is served ends its loan, so that the place is free for the other.
-      var unused = victim.thenAccept(Lease::invalidate);
+      var _ = victim.thenAccept(Lease::invalidate);
       assertThat(objectOf(next)).as(method).isGreaterThan(object);
       object = objectOf(next);
       next.join().invalidate();
@@ -117,13 +116,11 @@ class MisbehaviourTest extends EngineFixture {
 
   @Test
   void aThrowingListenerDoesNoHarm() {
-    open(
-        c ->
-            c.maxTotal(1)
-                .swallowedExceptionListener(
-                    failure -> {
-                      throw new IllegalStateException();
-                    }));
+    open(c ->
+        c.maxTotal(1)
+            .swallowedExceptionListener(failure -> {
+              throw new IllegalStateException();
+            }));
     script.on("passivate", THROW);
     assertThat(List.of(cycle(), cycle())).containsExactly(1, 2);
   }

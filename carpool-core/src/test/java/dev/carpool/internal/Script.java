@@ -105,12 +105,11 @@ final class Script implements Lifecycle<Integer> {
     calls.add(call);
     threads.add(Thread.currentThread());
     Act act = acts.getOrDefault(call, acts.get(method));
-    if (act == Act.THROW) {
-      throw new IOException(call + " failed");
-    } else if (act == Act.THROW_ERROR) {
-      throw new LinkageError(call + " failed");
-    } else if (act == Act.HANG) {
-      hang();
+    switch (act) {
+      case Act.THROW -> throw new IOException(call + " failed");
+      case Act.THROW_ERROR -> throw new LinkageError(call + " failed");
+      case Act.HANG -> hang();
+      default -> {}
     }
     return act != Act.SAY_INVALID;
   }

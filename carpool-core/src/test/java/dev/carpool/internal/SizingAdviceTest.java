@@ -32,15 +32,14 @@ class SizingAdviceTest {
     var future = pool.borrowAsync();
     borrows++;
     waits += future.isDone() ? 0 : 1;
-    var unused =
-        future.thenAccept(
-            lease ->
-                time.schedule(
-                    holdNanos,
-                    () -> {
-                      lease.close();
-                      then.run();
-                    }));
+    var _ =
+        future.thenAccept(lease ->
+            time.schedule(
+                holdNanos,
+                () -> {
+                  lease.close();
+                  then.run();
+                }));
   }
 
   private void repeat(LongSupplier gap, Runnable action) {
@@ -179,7 +178,7 @@ class SizingAdviceTest {
   void aFullyPinnedPoolCountsItsWaitersAndTheSpareSocket() {
     open(4);
     for (int blocker = 0; blocker < 6; blocker++) {
-      var unused = pool.borrowAsync(PoolConfig.FOREVER);
+      var _ = pool.borrowAsync(PoolConfig.FOREVER);
     }
     pool.reportSharing(
         () -> new Sharing(time.elapsed().toSeconds(), time.elapsed().toSeconds(), 0, 4, 1, 0, 0));

@@ -133,10 +133,9 @@ class ValidationTest extends EngineFixture {
   @Test
   void anEvictionRunThatDoesNotValidateVouchesForNothing() {
     CompletableFuture<CompletableFuture<Lease<Integer>>> waiter = new CompletableFuture<>();
-    open(
-        c ->
-            c.testWhileIdle(false)
-                .evictionPolicy((candidate, config) -> !waiter.complete(pool.borrowAsync())));
+    open(c ->
+        c.testWhileIdle(false)
+            .evictionPolicy((candidate, config) -> !waiter.complete(pool.borrowAsync())));
     fill(1);
     pass(30_000);
     assertThat(objectOf(waiter.join())).isEqualTo(1);

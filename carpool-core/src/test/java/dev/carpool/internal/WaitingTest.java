@@ -53,11 +53,10 @@ class WaitingTest extends EngineFixture {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void whoWillNotWaitStillGetsItsOwnCreationOrCheck(boolean byZeroWait) {
-    open(
-        c ->
-            byZeroWait
-                ? c.maxTotal(1).maxWait(Duration.ZERO)
-                : c.maxTotal(1).blockWhenExhausted(false));
+    open(c ->
+        byZeroWait
+            ? c.maxTotal(1).maxWait(Duration.ZERO)
+            : c.maxTotal(1).blockWhenExhausted(false));
     assertThat(cycle()).isEqualTo(1);
     pass(1000);
     assertThat(pool.borrow().get()).isEqualTo(1);

@@ -52,13 +52,12 @@ class CleanStateTest {
             "UNSUBSCRIBE a b",
             "MONITOR",
             "SCRIPT DEBUG " + debugging)
-        .flatMap(
-            commands ->
-                Stream.of(
-                    Arguments.of(commands, true, true),
-                    Arguments.of(commands, true, false),
-                    Arguments.of(commands, false, true),
-                    Arguments.of(commands, false, false)));
+        .flatMap(commands ->
+            Stream.of(
+                Arguments.of(commands, true, true),
+                Arguments.of(commands, true, false),
+                Arguments.of(commands, false, true),
+                Arguments.of(commands, false, false)));
   }
 
   @ParameterizedTest

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import redis.clients.jedis.ClusterCommandObjects;
 import redis.clients.jedis.ClusterPipeline;
 import redis.clients.jedis.Connection;
@@ -138,7 +138,7 @@ class ClusterCommandsTest {
   }
 
   @ParameterizedTest
-  @MethodSource("dev.carpool.testing.Threads#available")
+  @EnumSource(Threads.class)
   void eachNodeBatchesAndEachCallerGetsItsOwnReply(Threads threads) {
     try (RedisClusterClient client =
         cluster(cluster).config(patientPool().maxTotal(1).build()).client()) {

@@ -148,10 +148,9 @@ class ClusterFaultsTest {
       frozen.freeze();
       List<Future<Long>> stuck =
           IntStream.range(0, 20)
-              .mapToObj(
-                  i ->
-                      Threads.PLATFORM.submit(
-                          () -> i % 2 == 0 ? client.incr("a") : pipelined(client, "b", "a")))
+              .mapToObj(i ->
+                  Threads.PLATFORM.submit(
+                      () -> i % 2 == 0 ? client.incr("a") : pipelined(client, "b", "a")))
               .toList();
 
       Threads.PLATFORM.run(
@@ -200,13 +199,12 @@ class ClusterFaultsTest {
         try (RedisClusterClient client = cluster(cluster).clientConfig(viaProxy).client()) {
           // Again and again, until the one cut hits the write and not a check of the socket.
           soon()
-              .untilAsserted(
-                  () -> {
-                    client.set("n", "0");
-                    proxy.cutReplyAfter(0);
-                    assertThatThrownBy(() -> write.accept(client))
-                        .hasCauseInstanceOf(OutcomeUnknownException.class);
-                  });
+              .untilAsserted(() -> {
+                client.set("n", "0");
+                proxy.cutReplyAfter(0);
+                assertThatThrownBy(() -> write.accept(client))
+                    .hasCauseInstanceOf(OutcomeUnknownException.class);
+              });
           assertThat(node.command("GET", "n")).isEqualTo("1");
         }
       }

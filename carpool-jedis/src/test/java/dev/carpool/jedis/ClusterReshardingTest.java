@@ -73,7 +73,7 @@ class ClusterReshardingTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void reshardingUnderLoadFailsNoCallAndCountsExactly(boolean batching) {
-    List<Threads> kinds = Threads.available();
+    List<Threads> kinds = List.of(Threads.values());
     String prefix = "batching-" + batching + ":";
     try (RedisClusterClient client = cluster(cluster).batching(batching).client();
         Counters counters =
@@ -205,12 +205,11 @@ class ClusterReshardingTest {
       Response<String> refused = pipeline.mset("{order}a", "1", "{order}b", "1");
       Response<String> later = pipeline.set("{order}b", "2");
       Future<?> finish =
-          Threads.PLATFORM.submit(
-              () -> {
-                soon().until(() -> "2".equals(client.get("{order}b")));
-                move.finish();
-                return null;
-              });
+          Threads.PLATFORM.submit(() -> {
+            soon().until(() -> "2".equals(client.get("{order}b")));
+            move.finish();
+            return null;
+          });
       pipeline.sync();
       soon().until(finish::isDone);
 
@@ -252,11 +251,10 @@ class ClusterReshardingTest {
     try (RedisClusterClient client = cluster(cluster).client()) {
       beginMoving("news").finish();
       Future<?> listening =
-          Threads.PLATFORM.submit(
-              () -> {
-                client.ssubscribe(subscriber, "news");
-                return null;
-              });
+          Threads.PLATFORM.submit(() -> {
+            client.ssubscribe(subscriber, "news");
+            return null;
+          });
       assertThat(heard.poll(30, TimeUnit.SECONDS)).isEqualTo("subscribed");
       assertThat(client.spublish("news", "hello")).isEqualTo(1);
       assertThat(heard.poll(30, TimeUnit.SECONDS)).isEqualTo("hello");

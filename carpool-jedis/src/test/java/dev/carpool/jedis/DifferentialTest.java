@@ -37,7 +37,7 @@ class DifferentialTest {
   private static final int BORROWS = 25;
 
   static Stream<Arguments> modes() {
-    return Threads.available().stream()
+    return Stream.of(Threads.values())
         .flatMap(threads -> Stream.of(true, false).map(on -> Arguments.of(threads, on)));
   }
 

@@ -190,11 +190,10 @@ class FeaturesTest {
           }
         };
     Future<?> subscriber =
-        Threads.PLATFORM.submit(
-            () -> {
-              subscribe.accept(listener);
-              return null;
-            });
+        Threads.PLATFORM.submit(() -> {
+          subscribe.accept(listener);
+          return null;
+        });
     assertThat(events.poll(20, SECONDS)).isEqualTo("+a");
     listener.subscribe("b");
     assertThat(events.poll(20, SECONDS)).isEqualTo("+b");
@@ -209,19 +208,18 @@ class FeaturesTest {
     try (JedisPool pool = carpool(server, 1).pool();
         Jedis jedis = pool.getResource()) {
       Future<?> monitor =
-          Threads.PLATFORM.submit(
-              () -> {
-                jedis.monitor(
-                    new JedisMonitor() {
-                      @Override
-                      public void onCommand(String command) {
-                        if (command.contains("needle")) {
-                          client.disconnect();
-                        }
-                      }
-                    });
-                return null;
-              });
+          Threads.PLATFORM.submit(() -> {
+            jedis.monitor(
+                new JedisMonitor() {
+                  @Override
+                  public void onCommand(String command) {
+                    if (command.contains("needle")) {
+                      client.disconnect();
+                    }
+                  }
+                });
+            return null;
+          });
       await().until(() -> server.command("ECHO", "needle") != null && monitor.isDone());
       monitor.get();
       assertThat(pool.getNumActive()).isZero();

@@ -86,7 +86,7 @@ class LargeCommandTest {
         Jedis late = pool.getResource()) {
       holding.watch("key");
       server.command("CLIENT", "PAUSE", "30000", "WRITE");
-      var unused = Threads.PLATFORM.submit(() -> writing.set("large", LARGE));
+      var _ = Threads.PLATFORM.submit(() -> writing.set("large", LARGE));
       await().until(() -> server.info("blocked_clients").equals("1"));
       var pin = Threads.PLATFORM.submit(() -> catchThrowable(() -> waiting.watch("key")));
       await().until(() -> pool.getNumWaiters() == 1);
@@ -110,7 +110,7 @@ class LargeCommandTest {
     try (Jedis writing = pool.getResource();
         Jedis late = pool.getResource()) {
       server.command("CLIENT", "PAUSE", "30000", "WRITE");
-      var unused = Threads.PLATFORM.submit(() -> writing.set("large", LARGE));
+      var _ = Threads.PLATFORM.submit(() -> writing.set("large", LARGE));
       await().until(() -> server.info("blocked_clients").equals("1"));
       Thread closer = beginClose(pool::close);
 

@@ -16,7 +16,7 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
@@ -31,7 +31,7 @@ class OwnReplyTest {
   @AutoClose private final RedisServer server = RedisServer.start();
 
   @ParameterizedTest
-  @MethodSource("dev.carpool.testing.Threads#available")
+  @EnumSource(Threads.class)
   void millionsOfTokensComeBackToTheirCallers(Threads threads) {
     int callers = 400;
     int each = 5_000;

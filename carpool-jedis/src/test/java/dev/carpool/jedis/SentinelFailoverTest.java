@@ -58,7 +58,7 @@ class SentinelFailoverTest {
 
   @Test
   void plainWritesTransactionsAndPipelinesLoseNothing() {
-    List<Threads> kinds = Threads.available();
+    List<Threads> kinds = List.of(Threads.values());
     try (JedisSentinelPool pool = sentinel(group).pool();
         JedisSentinelPool classic = sentinel(group).batching(false).pool();
         RedisSentinelClient client = sentinel(group).client()) {

@@ -146,11 +146,9 @@ class SentinelFaultsTest {
     JedisClientConfig throughProxies =
         named()
             .socketTimeoutMillis(1500)
-            .hostAndPortMapper(
-                to ->
-                    new HostAndPort(
-                        to.getHost(),
-                        proxies.get(group.sentinelPorts().indexOf(to.getPort())).port()))
+            .hostAndPortMapper(to ->
+                new HostAndPort(
+                    to.getHost(), proxies.get(group.sentinelPorts().indexOf(to.getPort())).port()))
             .build();
     RedisSentinelClient client =
         open(sentinel(group).sentinelClientConfig(throughProxies).client());
@@ -331,14 +329,13 @@ class SentinelFaultsTest {
   /** An interrupted caller is turned away only where it would have to wait. */
   private static void awaitHold(RedisSentinelClient client) {
     soon()
-        .until(
-            () -> {
-              Thread.currentThread().interrupt();
-              Throwable refusal = catchThrowable(() -> client.incr("probe"));
-              return Thread.interrupted()
-                  && refusal instanceof CommandNotSentException
-                  && refusal.getMessage().contains("an interrupt ended the wait");
-            });
+        .until(() -> {
+          Thread.currentThread().interrupt();
+          Throwable refusal = catchThrowable(() -> client.incr("probe"));
+          return Thread.interrupted()
+              && refusal instanceof CommandNotSentException
+              && refusal.getMessage().contains("an interrupt ended the wait");
+        });
   }
 
   @Test

@@ -435,7 +435,7 @@ class AtMostOnceTest extends Fixture {
               }
             },
             task -> new Thread(task).start());
-    var unused = cutter.whenComplete((ok, failure) -> done.set(true));
+    var _ = cutter.whenComplete((ok, failure) -> done.set(true));
     List<String> acknowledged = Collections.synchronizedList(new ArrayList<>());
     List<String> notSent = Collections.synchronizedList(new ArrayList<>());
 

@@ -21,16 +21,15 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Every way of waiting ends, though calls have no timer task of their own. */
 class DeadlineTest extends Fixture {
-  private static final String THREADS = "dev.carpool.testing.Threads#available";
 
   private final RedisServer server = closing(RedisServer.start());
 
   @ParameterizedTest
-  @MethodSource(THREADS)
+  @EnumSource(Threads.class)
   void everyWaitingCallerTimesOutAndNoneEarly(Threads threads) {
     var connection = shared(server.url());
     connection.setTimeout(Duration.ofMillis(900));
@@ -73,7 +72,7 @@ class DeadlineTest extends Fixture {
   }
 
   @ParameterizedTest
-  @MethodSource(THREADS)
+  @EnumSource(Threads.class)
   void aWaitEndsOnAnInterruptOrWhenTheUserCompletesTheFuture(Threads threads) throws Exception {
     var connection = shared(server.url() + "?timeout=2m");
     server.freeze();
@@ -92,7 +91,7 @@ class DeadlineTest extends Fixture {
   }
 
   @ParameterizedTest
-  @MethodSource(THREADS)
+  @EnumSource(Threads.class)
   void aWaitEndsThoughTheUsersResourcesAreShutDownUnderIt(Threads threads) throws Exception {
     ClientResources resources = ClientResources.create();
     RedisClient users = closing(RedisClient.create(resources));
@@ -106,7 +105,7 @@ class DeadlineTest extends Fixture {
   }
 
   @ParameterizedTest
-  @MethodSource(THREADS)
+  @EnumSource(Threads.class)
   void aCloseEndsTheCallsThatWaitForExec(Threads threads) {
     var connection = shared(server.url());
     connection.sync().multi();

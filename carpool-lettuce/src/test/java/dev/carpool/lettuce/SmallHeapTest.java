@@ -23,7 +23,7 @@ class SmallHeapTest {
             server.freeze();
             long end = System.nanoTime() + Duration.ofSeconds(3).toNanos();
             while (System.nanoTime() < end) {
-              var unused = connection.async().set("key", "x".repeat(size));
+              var _ = connection.async().set("key", "x".repeat(size));
             }
             server.thaw();
           }

@@ -14,7 +14,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The commands that one client knows: the built-in ones, those that its user has declared, and the
@@ -139,7 +138,8 @@ public final class CommandCatalog {
       originalNames.put(name, bytes(original));
       return true;
     }
-    List<@Nullable String> flags = description.item(2).items().stream().map(Reply::text).toList();
+    List<String> flags =
+        description.item(2).items().stream().map(flag -> String.valueOf(flag.text())).toList();
     boolean stateless =
         (flags.contains("module") || flags.contains("readonly") || flags.contains("write"))
             && !flags.contains("admin")

@@ -144,14 +144,12 @@ class FeaturesTest {
 
   @Test
   void anAbandonedSessionCommitsNothingAndLeavesNothing() {
-    assertThatThrownBy(
-            () ->
-                session(
-                    operations -> {
-                      operations.multi();
-                      operations.opsForValue().set("abandoned", "x");
-                      throw new IllegalStateException("gave up");
-                    }))
+    assertThatThrownBy(() ->
+            session(operations -> {
+              operations.multi();
+              operations.opsForValue().set("abandoned", "x");
+              throw new IllegalStateException("gave up");
+            }))
         .hasMessage("gave up");
 
     assertThat(redis.opsForValue().get("abandoned")).isNull();
@@ -267,14 +265,13 @@ class FeaturesTest {
   }
 
   private static List<Object> transaction(Runnable meanwhile) {
-    return session(
-        operations -> {
-          operations.watch("watched");
-          meanwhile.run();
-          operations.multi();
-          operations.opsForValue().increment("watched");
-          return operations.exec();
-        });
+    return session(operations -> {
+      operations.watch("watched");
+      meanwhile.run();
+      operations.multi();
+      operations.opsForValue().increment("watched");
+      return operations.exec();
+    });
   }
 
   private static <T> T session(Function<RedisOperations<String, String>, T> body) {

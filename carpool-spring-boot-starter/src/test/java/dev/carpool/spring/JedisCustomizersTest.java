@@ -56,11 +56,10 @@ class JedisCustomizersTest {
 
   private JedisClientConfigurationBuilderCustomizer client(JedisClientBuilderCustomizer body) {
     return configuration ->
-        configuration.customizeClient(
-            builder -> {
-              calls.incrementAndGet();
-              body.customize(builder);
-            });
+        configuration.customizeClient(builder -> {
+          calls.incrementAndGet();
+          body.customize(builder);
+        });
   }
 
   private static HostAndPort address(RedisServer server) {
@@ -76,11 +75,10 @@ class JedisCustomizersTest {
     var app =
         start(
             "jedis",
-            client(
-                builder ->
-                    ((StandaloneClientBuilder<?>) builder)
-                        .hostAndPort(other.host(), other.port())
-                        .poolConfig(pool)),
+            client(builder ->
+                ((StandaloneClientBuilder<?>) builder)
+                    .hostAndPort(other.host(), other.port())
+                    .poolConfig(pool)),
             url,
             "carpool.name=shop");
     redis(app).opsForValue().set("key", "value");
@@ -99,16 +97,15 @@ class JedisCustomizersTest {
     var app =
         start(
             "jedis",
-            client(
-                builder ->
-                    ((SentinelClientBuilder<?>) builder)
-                        .masterName(SentinelGroup.NAME)
-                        .sentinels(Set.of(address(group.sentinels().get(0))))
-                        .sentinelClientConfig(
-                            DefaultJedisClientConfig.builder()
-                                .user("watcher")
-                                .password("guard")
-                                .build())),
+            client(builder ->
+                ((SentinelClientBuilder<?>) builder)
+                    .masterName(SentinelGroup.NAME)
+                    .sentinels(Set.of(address(group.sentinels().get(0))))
+                    .sentinelClientConfig(
+                        DefaultJedisClientConfig.builder()
+                            .user("watcher")
+                            .password("guard")
+                            .build())),
             ".sentinel.master=unknown",
             ".sentinel.nodes=" + address(server));
     redis(app).opsForValue().set("key", "value");
@@ -125,12 +122,11 @@ class JedisCustomizersTest {
     var app =
         start(
             "jedis",
-            client(
-                builder ->
-                    ((ClusterClientBuilder<?>) builder)
-                        .nodes(Set.of(address(cluster.nodes().get(0))))
-                        .maxTotalRetriesDuration(Duration.ofSeconds(9))
-                        .topologyRefreshPeriod(Duration.ofMillis(100))),
+            client(builder ->
+                ((ClusterClientBuilder<?>) builder)
+                    .nodes(Set.of(address(cluster.nodes().get(0))))
+                    .maxTotalRetriesDuration(Duration.ofSeconds(9))
+                    .topologyRefreshPeriod(Duration.ofMillis(100))),
             ".cluster.nodes=" + address(server));
 
     assertThat(redis(app).opsForValue().increment("key")).isOne();
@@ -141,10 +137,9 @@ class JedisCustomizersTest {
     var flagged =
         start(
             "jedis",
-            client(
-                builder ->
-                    ((ClusterClientBuilder<?>) builder)
-                        .commandFlags(StaticCommandFlagsRegistry.registry())),
+            client(builder ->
+                ((ClusterClientBuilder<?>) builder)
+                    .commandFlags(StaticCommandFlagsRegistry.registry())),
             ".cluster.nodes=" + addresses(cluster.nodes()));
 
     assertThat(redis(flagged).opsForValue().increment("key")).isEqualTo(2);

@@ -23,11 +23,10 @@ final class ServerBinary {
     return Stream.of("redis-server", "valkey-server")
         .flatMap(name -> search(path, name).stream())
         .findFirst()
-        .orElseThrow(
-            () ->
-                new IllegalStateException(
-                    "Neither redis-server nor valkey-server is on PATH. Install one"
-                        + " (bin/install-server does), or set CARPOOL_SERVER to its path."));
+        .orElseThrow(() ->
+            new IllegalStateException(
+                "Neither redis-server nor valkey-server is on PATH. Install one"
+                    + " (bin/install-server does), or set CARPOOL_SERVER to its path."));
   }
 
   private static Optional<Path> search(String path, String name) {

@@ -97,12 +97,11 @@ public final class Certificates {
 
   /** A context that trusts this authority alone and presents a client certificate. */
   public SSLContext sslContext(Identity client) {
-    return unchecked(
-        () -> {
-          var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-          keys.init(load(client.keyStore()), PASSWORD.toCharArray());
-          return context(keys.getKeyManagers());
-        });
+    return unchecked(() -> {
+      var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+      keys.init(load(client.keyStore()), PASSWORD.toCharArray());
+      return context(keys.getKeyManagers());
+    });
   }
 
   private SSLContext context(KeyManager @Nullable [] keys)

@@ -172,12 +172,11 @@ public final class RedisCluster implements AutoCloseable {
 
   /** Meeting every member is much quicker than meeting one and waiting for gossip. */
   private void introduce(RedisServer node, List<RedisServer> members) {
-    busPorts.forEach(
-        (member, bus) -> {
-          if (members.contains(member)) {
-            node.command("CLUSTER", "MEET", member.host(), "" + member.port(), "" + bus.number());
-          }
-        });
+    busPorts.forEach((member, bus) -> {
+      if (members.contains(member)) {
+        node.command("CLUSTER", "MEET", member.host(), "" + member.port(), "" + bus.number());
+      }
+    });
   }
 
   private void replicate(RedisServer replica, RedisServer primary) {
@@ -187,20 +186,19 @@ public final class RedisCluster implements AutoCloseable {
   }
 
   private void awaitReady(List<RedisServer> live) {
-    fleet.await(
-        () -> {
-          List<ClusterNode> selves = live.stream().map(ClusterNode::of).toList();
-          List<ClusterNode> layout = ClusterNode.knownTo(live.get(0));
-          check(layout.containsAll(selves), "Nodes say " + selves + " but one sees " + layout);
-          List<ClusterNode> owners = layout.stream().filter(n -> !n.slots().isEmpty()).toList();
-          check(selves.containsAll(owners), "A node that owns slots does not answer");
-          List<String> serving =
-              selves.stream()
-                  .filter(n -> owners.stream().anyMatch(o -> o.id().equals(n.primaryId())))
-                  .map(ClusterNode::id)
-                  .toList();
-          live.forEach(node -> checkNode(node, layout, serving));
-        });
+    fleet.await(() -> {
+      List<ClusterNode> selves = live.stream().map(ClusterNode::of).toList();
+      List<ClusterNode> layout = ClusterNode.knownTo(live.get(0));
+      check(layout.containsAll(selves), "Nodes say " + selves + " but one sees " + layout);
+      List<ClusterNode> owners = layout.stream().filter(n -> !n.slots().isEmpty()).toList();
+      check(selves.containsAll(owners), "A node that owns slots does not answer");
+      List<String> serving =
+          selves.stream()
+              .filter(n -> owners.stream().anyMatch(o -> o.id().equals(n.primaryId())))
+              .map(ClusterNode::id)
+              .toList();
+      live.forEach(node -> checkNode(node, layout, serving));
+    });
   }
 
   private static void checkNode(RedisServer node, List<ClusterNode> layout, List<String> replicas) {

@@ -89,11 +89,10 @@ public final class SentinelGroup implements AutoCloseable {
   /** Waits until every Sentinel that answers names the same new primary, and returns it. */
   public RedisServer awaitPrimaryOtherThan(RedisServer old) {
     List<RedisServer> asked = sentinels.answering();
-    sentinels.await(
-        () -> {
-          List<Integer> ports = asked.stream().map(s -> port(view(s))).distinct().toList();
-          check(ports.size() == 1 && ports.get(0) != old.port(), "Sentinels name " + ports);
-        });
+    sentinels.await(() -> {
+      List<Integer> ports = asked.stream().map(s -> port(view(s))).distinct().toList();
+      check(ports.size() == 1 && ports.get(0) != old.port(), "Sentinels name " + ports);
+    });
     return primary(asked);
   }
 
@@ -144,17 +143,15 @@ public final class SentinelGroup implements AutoCloseable {
 
   private void awaitReady(List<RedisServer> liveNodes, List<RedisServer> liveSentinels) {
     liveSentinels.forEach(sentinel -> pace(sentinel, "100", "100"));
-    sentinels.await(
-        () -> {
-          RedisServer primary = primary(liveSentinels);
-          check(liveNodes.contains(primary), "The primary does not answer");
-          for (RedisServer sentinel : liveSentinels) {
-            checkSentinel(sentinel, primary, liveNodes);
-          }
-          long online =
-              primary.command("INFO", "replication").split("state=online", -1).length - 1L;
-          check(online >= liveNodes.size() - 1, online + " replicas are online");
-        });
+    sentinels.await(() -> {
+      RedisServer primary = primary(liveSentinels);
+      check(liveNodes.contains(primary), "The primary does not answer");
+      for (RedisServer sentinel : liveSentinels) {
+        checkSentinel(sentinel, primary, liveNodes);
+      }
+      long online = primary.command("INFO", "replication").split("state=online", -1).length - 1L;
+      check(online >= liveNodes.size() - 1, online + " replicas are online");
+    });
     liveSentinels.forEach(sentinel -> pace(sentinel, "10000", "2000"));
   }
 

@@ -70,11 +70,10 @@ public final class SlotMigration {
    * claim would win the slot back, and each node would name the other for good.
    */
   private void awaitEpoch(RedisServer of, RedisServer knownTo) {
-    fleet.await(
-        () ->
-            Fleet.check(
-                epoch(knownTo, "cluster_current_epoch") >= epoch(of, "cluster_my_epoch"),
-                knownTo + " has not heard of the epoch of " + of));
+    fleet.await(() ->
+        Fleet.check(
+            epoch(knownTo, "cluster_current_epoch") >= epoch(of, "cluster_my_epoch"),
+            knownTo + " has not heard of the epoch of " + of));
   }
 
   private static long epoch(RedisServer node, String field) {

@@ -12,10 +12,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 
-/**
- * The kinds of thread that callers run on. A test covers each kind that its JDK has with
- * {@code @MethodSource("dev.carpool.testing.Threads#available")}.
- */
+/** The kinds of thread that callers run on. */
 public enum Threads {
   PLATFORM,
   VIRTUAL;
@@ -30,27 +27,9 @@ public enum Threads {
     void run(int index) throws Exception;
   }
 
-  /** Platform threads, and virtual ones from Java 21 on. */
-  public static List<Threads> available() {
-    return Runtime.version().feature() >= 21 ? List.of(PLATFORM, VIRTUAL) : List.of(PLATFORM);
-  }
-
   /** Makes daemon threads of this kind. */
   public ThreadFactory factory() {
-    if (this == PLATFORM) {
-      return task -> {
-        var thread = new Thread(task);
-        thread.setDaemon(true);
-        return thread;
-      };
-    }
-    try {
-      Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-      return (ThreadFactory)
-          Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
-    } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException("Virtual threads need Java 21 or later", e);
-    }
+    return (this == PLATFORM ? Thread.ofPlatform().daemon() : Thread.ofVirtual()).factory();
   }
 
   /** Runs a task on a new thread. {@code cancel(true)} on the result interrupts it. */
@@ -79,16 +58,15 @@ public enum Threads {
     for (int i = 0; i < callers; i++) {
       int index = i;
       Thread thread =
-          factory.newThread(
-              () -> {
-                try {
-                  started.countDown();
-                  started.await();
-                  caller.run(index);
-                } catch (Throwable failure) {
-                  failures.add(failure);
-                }
-              });
+          factory.newThread(() -> {
+            try {
+              started.countDown();
+              started.await();
+              caller.run(index);
+            } catch (Throwable failure) {
+              failures.add(failure);
+            }
+          });
       thread.setName("caller-" + index);
       threads.add(thread);
       thread.start();

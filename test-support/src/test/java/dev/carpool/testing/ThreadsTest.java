@@ -9,11 +9,11 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class ThreadsTest {
   @ParameterizedTest
-  @MethodSource("dev.carpool.testing.Threads#available")
+  @EnumSource(Threads.class)
   void runsEveryCallerOnItsKindOfThread(Threads kind) {
     Set<Integer> ran = ConcurrentHashMap.newKeySet();
     kind.run(

@@ -7,7 +7,6 @@ import dev.carpool.bench.report.Outcome;
 import dev.carpool.bench.report.Results;
 import dev.carpool.bench.run.Race;
 import dev.carpool.testing.RedisServer;
-import dev.carpool.testing.Threads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +31,6 @@ import picocli.CommandLine.Spec;
       "Options of the script:",
       "  --no-build    use the classes of the last build",
       "  --build-only  build, and run nothing",
-      "  --jdk HOME    run on this JDK instead of the newest one installed",
       "  objects       run the JMH benchmarks of the generic pool instead"
     },
     showDefaultValues = true,
@@ -161,8 +159,6 @@ public final class Bench implements Callable<Integer> {
       System.err.print(suite.name() + " " + cell.name() + ": ");
       if (entered.isEmpty()) {
         System.err.println("skipped, since none of these contenders runs it");
-      } else if (cell.callers().virtual() > 0 && !Threads.available().contains(Threads.VIRTUAL)) {
-        System.err.println("skipped, since virtual threads need JDK 21 or later");
       } else {
         long start = System.nanoTime();
         outcomes.add(race.run(cell, entered, heap || suite.weighs()));

@@ -172,10 +172,9 @@ public final class ObjectPoolAdapter<T> implements CarpoolObjectPool<T> {
   public void setSwallowedExceptionListener(SwallowedExceptionListener listener) {
     engine.reconfigure(
         engine.config().toBuilder()
-            .swallowedExceptionListener(
-                failure ->
-                    listener.onSwallowException(
-                        failure instanceof Exception e ? e : new Exception(failure)))
+            .swallowedExceptionListener(failure ->
+                listener.onSwallowException(
+                    failure instanceof Exception e ? e : new Exception(failure)))
             .build());
   }
 

@@ -57,16 +57,15 @@ class AtMostOnceTest {
               "piped",
               () ->
                   subject.pipeline(pipeline -> List.of(pipeline.incr("piped"), pipeline.get("k"))));
-      writes.forEach(
-          (key, write) -> {
-            eventually(() -> subject.get("k"));
-            proxy.cutReplyAfter(0);
-            subject
-                .assertFails(write)
-                .isInstanceOf(OutcomeUnknownException.class)
-                .hasMessageContaining("outcome unknown");
-            assertThat(server.command("GET", key)).as(key).isEqualTo("1");
-          });
+      writes.forEach((key, write) -> {
+        eventually(() -> subject.get("k"));
+        proxy.cutReplyAfter(0);
+        subject
+            .assertFails(write)
+            .isInstanceOf(OutcomeUnknownException.class)
+            .hasMessageContaining("outcome unknown");
+        assertThat(server.command("GET", key)).as(key).isEqualTo("1");
+      });
       subject.assertAtRest();
     }
   }
@@ -131,13 +130,12 @@ class AtMostOnceTest {
           .reconfigure(subject.engine().config().toBuilder().maxWait(ofMinutes(1)).build());
       var caller = new CompletableFuture<Thread>();
       Future<Boolean> flagKept =
-          subject.start(
-              () -> {
-                caller.complete(Thread.currentThread());
-                assertThatThrownBy(() -> subject.incr("interrupted"))
-                    .isInstanceOf(CommandNotSentException.class);
-                return Thread.currentThread().isInterrupted();
-              });
+          subject.start(() -> {
+            caller.complete(Thread.currentThread());
+            assertThatThrownBy(() -> subject.incr("interrupted"))
+                .isInstanceOf(CommandNotSentException.class);
+            return Thread.currentThread().isInterrupted();
+          });
       eventually(() -> assertThat(caller.get().getState()).isNotEqualTo(Thread.State.RUNNABLE));
       resultOf(caller).interrupt();
       assertThat(resultOf(flagKept, SLACK)).isTrue();
@@ -176,16 +174,15 @@ class AtMostOnceTest {
   void aHandleThatLostItsStateDoesNotGoOnWithoutIt(Mode mode) {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.openPatient(server.url())) {
-      subject.onConnection(
-          connection -> {
-            connection.select(1);
-            server.command("CLIENT", "KILL", "TYPE", "normal");
-            CommandArguments write = new CommandArguments(Protocol.Command.INCR).add("n");
-            for (int i = 0; i < 2; i++) {
-              assertThatThrownBy(() -> connection.executeCommand(write))
-                  .isInstanceOf(JedisConnectionException.class);
-            }
-          });
+      subject.onConnection(connection -> {
+        connection.select(1);
+        server.command("CLIENT", "KILL", "TYPE", "normal");
+        CommandArguments write = new CommandArguments(Protocol.Command.INCR).add("n");
+        for (int i = 0; i < 2; i++) {
+          assertThatThrownBy(() -> connection.executeCommand(write))
+              .isInstanceOf(JedisConnectionException.class);
+        }
+      });
       assertThat(server.calls("incr")).isZero();
     }
   }

@@ -25,14 +25,13 @@ final class Bystanders implements AutoCloseable {
     for (int i = 0; i < count; i++) {
       String key = "bystander:" + i;
       callers.add(
-          subject.start(
-              () -> {
-                while (!stopped) {
-                  round(subject, key);
-                  pause(20);
-                }
-                return null;
-              }));
+          subject.start(() -> {
+            while (!stopped) {
+              round(subject, key);
+              pause(20);
+            }
+            return null;
+          }));
     }
   }
 

@@ -112,11 +112,10 @@ final class ChaosCaller {
     int first = writes;
     writes += 5;
     List<Response<Object>> replies =
-        subject.pipeline(
-            pipeline ->
-                IntStream.range(first, writes)
-                    .mapToObj(n -> pipeline.eval(SCRIPT, 1, key, "#" + n, token + n))
-                    .toList());
+        subject.pipeline(pipeline ->
+            IntStream.range(first, writes)
+                .mapToObj(n -> pipeline.eval(SCRIPT, 1, key, "#" + n, token + n))
+                .toList());
     for (int n = first; n < writes; n++) {
       assertThat(replies.get(n - first).get()).isEqualTo(token + n);
       acknowledged.set(n);
@@ -142,17 +141,15 @@ final class ChaosCaller {
   private void leaveStateBehind() {
     int number = writes++;
     notRun.set(number);
-    subject.onConnection(
-        connection -> {
-          connection.select(random.nextInt(2));
-          connection.executeCommand(Protocol.Command.MULTI);
-          connection.executeCommand(
-              new CommandArguments(Protocol.Command.EVAL)
-                  .addObjects(SCRIPT, 1, key, "#" + number, ""));
-          if (random.nextBoolean()) {
-            connection.sendCommand(echoOf("unread"));
-          }
-        });
+    subject.onConnection(connection -> {
+      connection.select(random.nextInt(2));
+      connection.executeCommand(Protocol.Command.MULTI);
+      connection.executeCommand(
+          new CommandArguments(Protocol.Command.EVAL).addObjects(SCRIPT, 1, key, "#" + number, ""));
+      if (random.nextBoolean()) {
+        connection.sendCommand(echoOf("unread"));
+      }
+    });
   }
 
   private void subscribe(String token) {

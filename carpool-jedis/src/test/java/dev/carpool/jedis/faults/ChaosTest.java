@@ -94,16 +94,15 @@ class ChaosTest {
     Subject subject = subjects.get(number % subjects.size());
     ChaosCaller caller = new ChaosCaller(subject, "caller" + number, random.nextLong());
     callers.add(caller);
-    return subject.start(
-        () -> {
-          threads.add(Thread.currentThread());
-          while (!stopped) {
-            caller.call(TIMEOUT.multipliedBy(2));
-            Thread.interrupted();
-            LockSupport.parkNanos(MILLISECONDS.toNanos(PAUSE_MILLIS));
-          }
-          return null;
-        });
+    return subject.start(() -> {
+      threads.add(Thread.currentThread());
+      while (!stopped) {
+        caller.call(TIMEOUT.multipliedBy(2));
+        Thread.interrupted();
+        LockSupport.parkNanos(MILLISECONDS.toNanos(PAUSE_MILLIS));
+      }
+      return null;
+    });
   }
 
   /** Returns the usage before the faults, and after each round of them. */

@@ -86,13 +86,12 @@ class CleanExitTest {
       eventually(() -> assertThat(proxy.openConnections()).isGreaterThan(1));
 
       Future<Boolean> flagKept =
-          subject.start(
-              () -> {
-                Thread.currentThread().interrupt();
-                subject.close();
-                assertNothingIsLeft(subject);
-                return Thread.interrupted();
-              });
+          subject.start(() -> {
+            Thread.currentThread().interrupt();
+            subject.close();
+            assertNothingIsLeft(subject);
+            return Thread.interrupted();
+          });
       assertThat(resultOf(flagKept, DEADLINE.plus(SLACK))).isTrue();
       calls.forEach(
           call -> assertThat(resultOf(call, SLACK)).isInstanceOf(JedisConnectionException.class));
@@ -108,14 +107,13 @@ class CleanExitTest {
               1,
               caller -> {
                 List<WeakReference<Object>> parts = useAndClose(mode, server);
-                eventually(
-                    () -> {
-                      System.gc();
-                      // A weak map lets go of its values only when it is next used.
-                      assertThatThrownBy(() -> JedisCarpool.engines(server));
-                      pause(200);
-                      assertThat(parts).allMatch(part -> part.refersTo(null));
-                    });
+                eventually(() -> {
+                  System.gc();
+                  // A weak map lets go of its values only when it is next used.
+                  assertThatThrownBy(() -> JedisCarpool.engines(server));
+                  pause(200);
+                  assertThat(parts).allMatch(part -> part.refersTo(null));
+                });
               });
     }
   }

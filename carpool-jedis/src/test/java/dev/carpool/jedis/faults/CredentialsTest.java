@@ -61,11 +61,10 @@ class CredentialsTest {
         Subject subject = mode.open(server.url(), patient(), client).warm(2)) {
       server.command("CONFIG", "SET", "requirepass", "second");
       server.command("CLIENT", "KILL", "TYPE", "normal");
-      eventually(
-          () ->
-              assertThatThrownBy(() -> subject.incr("n"))
-                  .isInstanceOf(JedisAccessControlException.class)
-                  .hasMessageContaining("WRONGPASS"));
+      eventually(() ->
+          assertThatThrownBy(() -> subject.incr("n"))
+              .isInstanceOf(JedisAccessControlException.class)
+              .hasMessageContaining("WRONGPASS"));
       password.set("second");
       within(ofSeconds(1), () -> assertThat(subject.incr("n")).isOne());
     }
@@ -75,14 +74,13 @@ class CredentialsTest {
   void aProviderThatIsSlowerThanTheSocketTimeoutWorks(Mode mode) {
     var client =
         Mode.socketTimeout(1000)
-            .credentialsProvider(
-                () -> {
-                  // Jedis's config builder asks too, on the thread that builds the pool.
-                  if (Thread.currentThread().getName().startsWith("carpool-")) {
-                    pause(1200);
-                  }
-                  return new DefaultRedisCredentials(null, "pw");
-                });
+            .credentialsProvider(() -> {
+              // Jedis's config builder asks too, on the thread that builds the pool.
+              if (Thread.currentThread().getName().startsWith("carpool-")) {
+                pause(1200);
+              }
+              return new DefaultRedisCredentials(null, "pw");
+            });
     try (RedisServer server = RedisServer.start("--requirepass", "pw");
         Subject subject = mode.open(server.url(), patient(), client)) {
       within(ofSeconds(2), () -> subject.set("k", "v"));
@@ -142,13 +140,12 @@ class CredentialsTest {
             DefaultJedisClientConfig.builder().password("wrong"),
             DefaultJedisClientConfig.builder().password("pw").database(99),
             DefaultJedisClientConfig.builder()
-                .credentialsProvider(
-                    () -> {
-                      if (Thread.currentThread().getName().startsWith("carpool-")) {
-                        throw new IllegalStateException("The vault is shut");
-                      }
-                      return new DefaultRedisCredentials(null, "pw");
-                    }));
+                .credentialsProvider(() -> {
+                  if (Thread.currentThread().getName().startsWith("carpool-")) {
+                    throw new IllegalStateException("The vault is shut");
+                  }
+                  return new DefaultRedisCredentials(null, "pw");
+                }));
     try (RedisServer server = RedisServer.start("--requirepass", "pw")) {
       for (DefaultJedisClientConfig.Builder client : failing) {
         try (Subject subject = mode.open(server.url(), PoolConfig.builder(), client)) {

@@ -171,11 +171,10 @@ class HealingTest {
       var lookUps = new AtomicInteger();
       var client =
           DefaultJedisClientConfig.builder()
-              .hostAndPortMapper(
-                  name -> {
-                    lookUps.incrementAndGet();
-                    return new HostAndPort(old.host(), target.get().port());
-                  });
+              .hostAndPortMapper(name -> {
+                lookUps.incrementAndGet();
+                return new HostAndPort(old.host(), target.get().port());
+              });
       try (Subject subject = mode.open(old.url(), patient(), client).warm(1)) {
         ThrowingRunnable write =
             () -> subject.call(redis -> redis.eval("return redis.call('INCR', KEYS[1])", 1, "n"));

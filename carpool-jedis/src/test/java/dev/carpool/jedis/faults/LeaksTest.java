@@ -96,12 +96,11 @@ class LeaksTest {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.open(server.url(), config)) {
       mode.threads().run(1, caller -> subject.pin());
-      eventually(
-          () -> {
-            System.gc();
-            pause(1000);
-            assertThat(leaks).hasSize(1);
-          });
+      eventually(() -> {
+        System.gc();
+        pause(1000);
+        assertThat(leaks).hasSize(1);
+      });
       assertDescribes(leaks.get(0), true);
       assertThat(LOG.linesAbout(subject)).singleElement().asString().contains("garbage-collected");
       assertThat(subject.transaction(transaction -> transaction.incr("n"))).containsExactly(1L);
@@ -116,14 +115,13 @@ class LeaksTest {
       JedisPubSub listener = new JedisPubSub() {};
       Future<Throwable> subscriber = subject.startFailing(() -> subject.subscribe(listener, "c"));
       Future<List<String>> blocked = subject.start(() -> subject.blpop(3, "list"));
-      subject.call(
-          redis -> {
-            while (!blocked.isDone()) {
-              redis.get("k");
-              pause(20);
-            }
-            return null;
-          });
+      subject.call(redis -> {
+        while (!blocked.isDone()) {
+          redis.get("k");
+          pause(20);
+        }
+        return null;
+      });
       listener.unsubscribe();
       assertThat(resultOf(subscriber)).isNull();
       assertThat(resultOf(blocked)).isNull();

@@ -103,12 +103,11 @@ class LineLimitsTest {
   }
 
   private Future<Stage> start(Command command) {
-    return Threads.PLATFORM.submit(
-        () -> {
-          Ride ride = new Ride(command, Nanos.now());
-          batcher.execute(ride);
-          return ride.stage();
-        });
+    return Threads.PLATFORM.submit(() -> {
+      Ride ride = new Ride(command, Nanos.now());
+      batcher.execute(ride);
+      return ride.stage();
+    });
   }
 
   private void assertFull() {

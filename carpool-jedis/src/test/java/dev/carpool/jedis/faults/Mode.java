@@ -19,7 +19,7 @@ record Mode(boolean client, boolean batching, Threads threads) {
 
   static List<Mode> all() {
     List<Mode> modes = new ArrayList<>();
-    for (Threads threads : Threads.available()) {
+    for (Threads threads : Threads.values()) {
       for (boolean batching : List.of(true, false)) {
         modes.add(new Mode(false, batching, threads));
         modes.add(new Mode(true, batching, threads));

@@ -90,10 +90,9 @@ class NothingHangsTest {
               () -> subject.subscribe(new JedisPubSub() {}, "news"))
           .map(subject::startFailing)
           .toList()
-          .forEach(
-              call ->
-                  assertThat(resultOf(call, DEADLINE.plus(SLACK)))
-                      .isInstanceOf(JedisConnectionException.class));
+          .forEach(call ->
+              assertThat(resultOf(call, DEADLINE.plus(SLACK)))
+                  .isInstanceOf(JedisConnectionException.class));
       subject.assertAtRest();
     }
   }
@@ -126,10 +125,9 @@ class NothingHangsTest {
               i ->
                   assertThatThrownBy(() -> subject.blpop(1, "list"))
                       .isInstanceOf(CommandNotSentException.class));
-      eventually(
-          () ->
-              assertThat(catchThrowable(() -> subject.get("k")))
-                  .hasMessageContaining("Connect timed out"));
+      eventually(() ->
+          assertThat(catchThrowable(() -> subject.get("k")))
+              .hasMessageContaining("Connect timed out"));
     }
   }
 
@@ -216,13 +214,11 @@ class NothingHangsTest {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.openPatient(server.url())) {
       Future<Throwable> borrower =
-          subject.startFailing(
-              () ->
-                  subject.onConnection(
-                      connection -> {
-                        connection.select(1);
-                        server.freeze();
-                      }));
+          subject.startFailing(() ->
+              subject.onConnection(connection -> {
+                connection.select(1);
+                server.freeze();
+              }));
       assertThat(resultOf(borrower, DEADLINE.plus(SLACK))).isNull();
       subject.assertAtRest();
     }

@@ -46,19 +46,16 @@ class SharedFateTest {
     var caller = new CompletableFuture<Thread>();
     // The caller ends only by seeing its flag, so a flag that is lost shows as a hang.
     Future<Throwable> calls =
-        subject.startFailing(
-            () -> {
-              caller.complete(Thread.currentThread());
-              for (long n = 1; !Thread.currentThread().isInterrupted(); n++) {
-                try {
-                  assertThat(subject.incr(key)).isEqualTo(n);
-                } catch (CommandNotSentException | OutcomeUnknownException failure) {
-                  assertThat(Thread.currentThread().isInterrupted())
-                      .as(failure.toString())
-                      .isTrue();
-                }
-              }
-            });
+        subject.startFailing(() -> {
+          caller.complete(Thread.currentThread());
+          for (long n = 1; !Thread.currentThread().isInterrupted(); n++) {
+            try {
+              assertThat(subject.incr(key)).isEqualTo(n);
+            } catch (CommandNotSentException | OutcomeUnknownException failure) {
+              assertThat(Thread.currentThread().isInterrupted()).as(failure.toString()).isTrue();
+            }
+          }
+        });
     Thread thread = resultOf(caller);
     pause(afterMillis);
     thread.interrupt();
@@ -116,13 +113,11 @@ class SharedFateTest {
         mode,
         subject -> {
           for (int i = 0; i < 10; i++) {
-            assertThatThrownBy(
-                    () ->
-                        subject.transaction(
-                            transaction -> {
-                              transaction.incr("never");
-                              throw new IllegalStateException("changed my mind");
-                            }))
+            assertThatThrownBy(() ->
+                    subject.transaction(transaction -> {
+                      transaction.incr("never");
+                      throw new IllegalStateException("changed my mind");
+                    }))
                 .hasMessage("changed my mind");
           }
           assertThat(subject.get("never")).isNull();
@@ -135,12 +130,11 @@ class SharedFateTest {
         Subject subject =
             mode.open(server.url(), patient().maxTotal(1), Mode.socketTimeout(30_000))) {
       var reader = new AtomicReference<Future<Throwable>>();
-      subject.onConnection(
-          connection -> {
-            connection.executeCommand(new CommandArguments(Protocol.Command.CLIENT).add("ID"));
-            reader.set(subject.startFailing(connection::getOne));
-            pause(300);
-          });
+      subject.onConnection(connection -> {
+        connection.executeCommand(new CommandArguments(Protocol.Command.CLIENT).add("ID"));
+        reader.set(subject.startFailing(connection::getOne));
+        pause(300);
+      });
       Future<Long> next = subject.start(() -> subject.incr("n"));
       assertThat(resultOf(reader.get())).isInstanceOf(JedisConnectionException.class);
       assertThat(resultOf(next)).isOne();

@@ -111,13 +111,12 @@ class SmallHeapTest {
   private static void pipeTwiceTheHeap(Subject subject) {
     String value = "x".repeat(1 << 15);
     Response<String> last =
-        subject.pipeline(
-            pipeline -> {
-              for (int i = 0; i < HEAP_MEGABYTES * 64; i++) {
-                pipeline.set("k", value);
-              }
-              return pipeline.get("k");
-            });
+        subject.pipeline(pipeline -> {
+          for (int i = 0; i < HEAP_MEGABYTES * 64; i++) {
+            pipeline.set("k", value);
+          }
+          return pipeline.get("k");
+        });
     assertThat(last.get()).isEqualTo(value);
   }
 

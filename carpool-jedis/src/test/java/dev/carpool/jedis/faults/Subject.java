@@ -62,12 +62,11 @@ final class Subject implements AutoCloseable {
 
   /** Opens this many sockets. */
   Subject warm(int sockets) {
-    eventually(
-        () -> {
-          while (stats().idle() < sockets) {
-            assertThatCode(engine::addObject).doesNotThrowAnyException();
-          }
-        });
+    eventually(() -> {
+      while (stats().idle() < sockets) {
+        assertThatCode(engine::addObject).doesNotThrowAnyException();
+      }
+    });
     return this;
   }
 
@@ -98,32 +97,29 @@ final class Subject implements AutoCloseable {
 
   Object execute(CommandArguments arguments) {
     var command = new CommandObject<>(arguments, BuilderFactory.ENCODED_OBJECT);
-    return call(
-        redis ->
-            redis instanceof Jedis jedis
-                ? jedis.getConnection().executeCommand(command)
-                : client.executeCommand(command));
+    return call(redis ->
+        redis instanceof Jedis jedis
+            ? jedis.getConnection().executeCommand(command)
+            : client.executeCommand(command));
   }
 
   <T> T pipeline(Function<AbstractPipeline, T> commands) {
-    return call(
-        redis -> {
-          try (AbstractPipeline pipeline =
-              redis instanceof Jedis jedis ? jedis.pipelined() : client.pipelined()) {
-            return commands.apply(pipeline);
-          }
-        });
+    return call(redis -> {
+      try (AbstractPipeline pipeline =
+          redis instanceof Jedis jedis ? jedis.pipelined() : client.pipelined()) {
+        return commands.apply(pipeline);
+      }
+    });
   }
 
   List<Object> transaction(Consumer<AbstractTransaction> commands) {
-    return call(
-        redis -> {
-          try (AbstractTransaction transaction =
-              redis instanceof Jedis jedis ? jedis.multi() : client.multi()) {
-            commands.accept(transaction);
-            return transaction.exec();
-          }
-        });
+    return call(redis -> {
+      try (AbstractTransaction transaction =
+          redis instanceof Jedis jedis ? jedis.multi() : client.multi()) {
+        commands.accept(transaction);
+        return transaction.exec();
+      }
+    });
   }
 
   void onConnection(Consumer<Connection> commands) {
@@ -178,13 +174,12 @@ final class Subject implements AutoCloseable {
 
   /** Asserts that nobody holds or awaits a socket any more. */
   void assertAtRest() {
-    eventually(
-        () -> {
-          PoolStats stats = stats();
-          assertThat(stats.active()).as("active").isZero();
-          assertThat(stats.pending()).as("waiting or queued").isZero();
-          assertThat(stats.sharing().pinned()).as("pinned").isZero();
-        });
+    eventually(() -> {
+      PoolStats stats = stats();
+      assertThat(stats.active()).as("active").isZero();
+      assertThat(stats.pending()).as("waiting or queued").isZero();
+      assertThat(stats.sharing().pinned()).as("pinned").isZero();
+    });
   }
 
   List<String> threadNames() {

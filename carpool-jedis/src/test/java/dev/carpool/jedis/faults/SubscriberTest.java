@@ -177,8 +177,7 @@ class SubscriberTest {
   void silentSubscribersShareOneProbe() throws Exception {
     for (int i = 0; i < 8; i++) {
       JedisPubSub another = new JedisPubSub() {};
-      var unused =
-          Threads.PLATFORM.submit(() -> catchThrowable(() -> client.subscribe(another, "x")));
+      var _ = Threads.PLATFORM.submit(() -> catchThrowable(() -> client.subscribe(another, "x")));
       eventually(() -> assertThat(another.isSubscribed()).isTrue());
     }
     int before = proxy.acceptedConnections();

@@ -25,12 +25,11 @@ class UnavailableServerTest {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.open(server.url(), PoolConfig.builder().minIdle(3)).warm(3)) {
       server.kill();
-      eventually(
-          () ->
-              assertThatThrownBy(() -> subject.incr("n"))
-                  .isInstanceOf(CommandNotSentException.class)
-                  .hasMessageContaining("Connection refused")
-                  .hasRootCauseInstanceOf(ConnectException.class));
+      eventually(() ->
+          assertThatThrownBy(() -> subject.incr("n"))
+              .isInstanceOf(CommandNotSentException.class)
+              .hasMessageContaining("Connection refused")
+              .hasRootCauseInstanceOf(ConnectException.class));
       server.restart();
       within(ofSeconds(1), () -> assertThat(server.clients()).isEqualTo(3));
       assertThat(subject.incr("n")).isOne();

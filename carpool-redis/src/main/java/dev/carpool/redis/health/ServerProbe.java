@@ -133,42 +133,40 @@ public final class ServerProbe implements AutoCloseable {
   }
 
   private void connect() {
-    var unused =
+    var _ =
         CompletableFuture.completedFuture(connector)
             .thenCompose(ControlConnection.Connector::connect)
-            .whenComplete(
-                (connection, failure) -> {
-                  synchronized (this) {
-                    connecting--;
-                    if (failure == null) {
-                      connections.add(connection);
-                    }
-                  }
-                  if (failure == null) {
-                    offer(connection);
-                  }
-                });
+            .whenComplete((connection, failure) -> {
+              synchronized (this) {
+                connecting--;
+                if (failure == null) {
+                  connections.add(connection);
+                }
+              }
+              if (failure == null) {
+                offer(connection);
+              }
+            });
   }
 
   private <A> void put(Question<A> question, ControlConnection connection, long askedAt) {
-    var unused =
+    var _ =
         CompletableFuture.completedFuture(connection)
             .thenCompose(question.asker)
-            .whenComplete(
-                (answer, failure) -> {
-                  if (failure != null) {
-                    discard(connection);
-                    return;
-                  }
-                  synchronized (this) {
-                    long ample = Math.max(SHORTEST_PATIENCE, 2 * (now() - askedAt));
-                    patience = Math.min(ample, LONGEST_PATIENCE);
-                    if (open.remove(question)) {
-                      question.answer = answer;
-                    }
-                  }
-                  offer(connection);
-                });
+            .whenComplete((answer, failure) -> {
+              if (failure != null) {
+                discard(connection);
+                return;
+              }
+              synchronized (this) {
+                long ample = Math.max(SHORTEST_PATIENCE, 2 * (now() - askedAt));
+                patience = Math.min(ample, LONGEST_PATIENCE);
+                if (open.remove(question)) {
+                  question.answer = answer;
+                }
+              }
+              offer(connection);
+            });
   }
 
   private void offer(ControlConnection connection) {

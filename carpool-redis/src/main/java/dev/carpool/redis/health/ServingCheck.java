@@ -34,11 +34,10 @@ final class ServingCheck {
               soFar -> soFar ? servesKey(server, key, command.pausable()) : completedFuture(false));
     }
     // A replica's READONLY, for one, is sent even in the middle of a long script.
-    return serving.thenCompose(
-        soFar ->
-            soFar
-                ? server.ask(PING).thenApply(pong -> ErrorReply.of(pong.error()) != ErrorReply.BUSY)
-                : completedFuture(false));
+    return serving.thenCompose(soFar ->
+        soFar
+            ? server.ask(PING).thenApply(pong -> ErrorReply.of(pong.error()) != ErrorReply.BUSY)
+            : completedFuture(false));
   }
 
   private static CompletionStage<Boolean> servesKey(
@@ -61,11 +60,10 @@ final class ServingCheck {
     }
     return server
         .ask(writes.get(0))
-        .thenCompose(
-            reply ->
-                saysNothingOfAPause(reply)
-                    ? anyRuns(server, writes.subList(1, writes.size()))
-                    : completedFuture(true));
+        .thenCompose(reply ->
+            saysNothingOfAPause(reply)
+                ? anyRuns(server, writes.subList(1, writes.size()))
+                : completedFuture(true));
   }
 
   /** These refusals come before the server looks for a pause, and the caller's write got past. */

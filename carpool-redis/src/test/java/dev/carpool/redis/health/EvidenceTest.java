@@ -67,7 +67,7 @@ class EvidenceTest {
 
   @Test
   void soDoesALongScript() {
-    var unused = send("EVAL while(true)do\tend 0");
+    var _ = send("EVAL while(true)do\tend 0");
     assertThat(socket.millisUntilDead(10_000)).isEqualTo(NEVER);
   }
 
@@ -84,7 +84,7 @@ class EvidenceTest {
     server.command("SET", "k", "kept");
     String changes = server.info("rdb_changes_since_last_save");
     proxy.blackHole();
-    var unused = send(command);
+    var _ = send(command);
     assertThat(socket.millisUntilDead(60_000)).isPositive();
     assertThat(server.info("rdb_changes_since_last_save")).isEqualTo(changes);
   }
@@ -102,7 +102,7 @@ class EvidenceTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aBlackHoleUnderAnEndlessBlockIsFound(boolean bothWays) {
-    var unused = send("XREAD BLOCK 0 STREAMS s $");
+    var _ = send("XREAD BLOCK 0 STREAMS s $");
     await().until(() -> server.info("blocked_clients").equals("1"));
     if (bothWays) {
       proxy.blackHole();

@@ -83,13 +83,12 @@ abstract class Adopter<F>
   /** Only now has every bean had its chance to call a factory's setters. */
   @Override
   public void onApplicationEvent(ContextRefreshedEvent event) {
-    unannounced.forEach(
-        (name, carpools) -> {
-          // One that runs without a pool has already said why.
-          if (!carpools.isRunning() || !carpools.pools().isEmpty()) {
-            LOG.info("Carpool is under '{}': {}", name, carpools.describe());
-          }
-        });
+    unannounced.forEach((name, carpools) -> {
+      // One that runs without a pool has already said why.
+      if (!carpools.isRunning() || !carpools.pools().isEmpty()) {
+        LOG.info("Carpool is under '{}': {}", name, carpools.describe());
+      }
+    });
     unannounced.clear();
   }
 

@@ -98,22 +98,21 @@ public final class SharedSlot {
       return;
     }
     CompletableFuture<StatefulConnection<?, ?>> fresh = open();
-    var unused =
+    var _ =
         fresh
             .thenCompose(connection -> ((StatefulRedisConnection<?, ?>) connection).async().ping())
-            .whenComplete(
-                (pong, failure) -> {
-                  if (failure == null && current.compareAndSet(old, fresh)) {
-                    fresh
-                        .join()
-                        .getResources()
-                        .timer()
-                        .newTimeout(due -> close(old), GRACE_SECONDS, TimeUnit.SECONDS);
-                  } else {
-                    close(fresh);
-                  }
-                  renewing.set(false);
-                });
+            .whenComplete((pong, failure) -> {
+              if (failure == null && current.compareAndSet(old, fresh)) {
+                fresh
+                    .join()
+                    .getResources()
+                    .timer()
+                    .newTimeout(due -> close(old), GRACE_SECONDS, TimeUnit.SECONDS);
+              } else {
+                close(fresh);
+              }
+              renewing.set(false);
+            });
   }
 
   /** Connects through a future, so that what the connect throws reaches everyone who waits. */
@@ -134,16 +133,15 @@ public final class SharedSlot {
           LockSupport.parkNanos(lastAttempt + gap - System.nanoTime());
         }
         lastAttempt = System.nanoTime();
-        var unused =
+        var _ =
             open()
-                .whenComplete(
-                    (connection, failure) -> {
-                      if (failure == null) {
-                        mine.complete(connection);
-                      } else {
-                        mine.completeExceptionally(failure);
-                      }
-                    });
+                .whenComplete((connection, failure) -> {
+                  if (failure == null) {
+                    mine.complete(connection);
+                  } else {
+                    mine.completeExceptionally(failure);
+                  }
+                });
         return mine;
       }
     }
@@ -173,6 +171,6 @@ public final class SharedSlot {
   }
 
   private static void close(CompletableFuture<StatefulConnection<?, ?>> attempt) {
-    var unused = attempt.thenCompose(StatefulConnection::closeAsync);
+    var _ = attempt.thenCompose(StatefulConnection::closeAsync);
   }
 }

@@ -101,15 +101,14 @@ public class PoolBenchmark {
         THREADS,
         () -> {
           long asked = System.nanoTime();
-          subject.cycle(
-              object -> {
-                long got = System.nanoTime();
-                WaitProfiler.waited(got - asked);
-                // A pool may leave a spare wake-up behind, which must not shorten the loan.
-                for (long left = HOLD; left > 0; left = got + HOLD - System.nanoTime()) {
-                  LockSupport.parkNanos(left);
-                }
-              });
+          subject.cycle(object -> {
+            long got = System.nanoTime();
+            WaitProfiler.waited(got - asked);
+            // A pool may leave a spare wake-up behind, which must not shorten the loan.
+            for (long left = HOLD; left > 0; left = got + HOLD - System.nanoTime()) {
+              LockSupport.parkNanos(left);
+            }
+          });
           return 1;
         });
   }
@@ -130,15 +129,14 @@ public class PoolBenchmark {
     try (threads) {
       for (int i = 0; i < count; i++) {
         callers.add(
-            threads.submit(
-                () -> {
-                  start.await();
-                  long loans = 0;
-                  while (!stopped) {
-                    loans += turn.call();
-                  }
-                  return loans;
-                }));
+            threads.submit(() -> {
+              start.await();
+              long loans = 0;
+              while (!stopped) {
+                loans += turn.call();
+              }
+              return loans;
+            }));
       }
       start.countDown();
       TimeUnit.NANOSECONDS.sleep(tally.nanos);

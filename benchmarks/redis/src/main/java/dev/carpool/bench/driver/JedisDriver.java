@@ -72,17 +72,16 @@ abstract class JedisDriver<C extends JedisCommands> implements FullDriver {
 
   @Override
   public List<?> getPipelined(String[] keys) {
-    return call(
-        redis -> {
-          List<Response<String>> replies = new ArrayList<>(keys.length);
-          try (AbstractPipeline pipeline = pipeline(redis)) {
-            for (String key : keys) {
-              replies.add(pipeline.get(key));
-            }
-            pipeline.sync();
-          }
-          return replies.stream().map(Response::get).toList();
-        });
+    return call(redis -> {
+      List<Response<String>> replies = new ArrayList<>(keys.length);
+      try (AbstractPipeline pipeline = pipeline(redis)) {
+        for (String key : keys) {
+          replies.add(pipeline.get(key));
+        }
+        pipeline.sync();
+      }
+      return replies.stream().map(Response::get).toList();
+    });
   }
 
   @Override

@@ -86,24 +86,22 @@ public final class TemplateDriver implements FullDriver {
   @Override
   public List<?> getPipelined(String[] keys) {
     return template.executePipelined(
-        new Session(
-            () -> {
-              Arrays.stream(keys).forEach(this::get);
-              return null;
-            }));
+        new Session(() -> {
+          Arrays.stream(keys).forEach(this::get);
+          return null;
+        }));
   }
 
   @Override
   public List<?> swap(String key, String value) {
     return template.execute(
-        new Session(
-            () -> {
-              template.watch(key);
-              String old = get(key);
-              template.multi();
-              set(key, value);
-              return Arrays.asList(old, List.of(true).equals(template.exec()));
-            }));
+        new Session(() -> {
+          template.watch(key);
+          String old = get(key);
+          template.multi();
+          set(key, value);
+          return Arrays.asList(old, List.of(true).equals(template.exec()));
+        }));
   }
 
   @Override

@@ -29,10 +29,9 @@ final class Queueing implements Operation {
     this.driver = driver;
     this.data = data;
     consumers =
-        Stream.generate(
-                () ->
-                    CompletableFuture.supplyAsync(
-                        () -> consume(driver), task -> new Thread(task).start()))
+        Stream.generate(() ->
+                CompletableFuture.supplyAsync(
+                    () -> consume(driver), task -> new Thread(task).start()))
             .limit(CONSUMERS)
             .toList();
   }

@@ -69,13 +69,12 @@ record Column(String heading, boolean numeric, Function<Row, String> text) {
 
   private static String verdicts(Row row) {
     return row.goals().stream()
-        .map(
-            goal ->
-                "%s: %s (%s)"
-                    .formatted(
-                        demand(List.of(goal)),
-                        row.meets(goal) ? "met" : "**MISSED**",
-                        figure(row.ratio(goal))))
+        .map(goal ->
+            "%s: %s (%s)"
+                .formatted(
+                    demand(List.of(goal)),
+                    row.meets(goal) ? "met" : "**MISSED**",
+                    figure(row.ratio(goal))))
         .collect(joining("; "));
   }
 

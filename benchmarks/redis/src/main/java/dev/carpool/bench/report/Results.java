@@ -67,9 +67,8 @@ public record Results(String suite, String conditions, List<Outcome> outcomes) {
       }
       outcome
           .failures()
-          .forEach(
-              (entry, why) ->
-                  page.append("\n**FAILED**: %s in %s: %s\n".formatted(entry, cell, why)));
+          .forEach((entry, why) ->
+              page.append("\n**FAILED**: %s in %s: %s\n".formatted(entry, cell, why)));
     }
     return page.append('\n').toString();
   }

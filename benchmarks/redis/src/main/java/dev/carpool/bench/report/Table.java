@@ -108,16 +108,15 @@ final class Table {
   /** The few figures that a page quotes, and only the targets that were missed. */
   static String summary(List<Row> rows) {
     return Arrays.stream(Kind.values())
-        .map(
-            kind ->
-                print(
-                    kind.ofCell(),
-                    kind.ofContender(),
-                    rows.stream()
-                        .filter(row -> Kind.of(row) == kind)
-                        .filter(row -> kind != Kind.SPEED || row.isCarpool())
-                        .toList(),
-                    1))
+        .map(kind ->
+            print(
+                kind.ofCell(),
+                kind.ofContender(),
+                rows.stream()
+                    .filter(row -> Kind.of(row) == kind)
+                    .filter(row -> kind != Kind.SPEED || row.isCarpool())
+                    .toList(),
+                1))
         .filter(table -> !table.isEmpty())
         .collect(joining("\n"));
   }

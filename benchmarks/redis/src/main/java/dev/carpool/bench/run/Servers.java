@@ -112,12 +112,11 @@ record Servers(
   double roundTripMicros() {
     try (UnifiedJedis redis = JedisDrivers.connect(endpoint("ping"))) {
       return IntStream.range(0, PINGS)
-          .mapToDouble(
-              i -> {
-                long start = System.nanoTime();
-                redis.ping();
-                return (System.nanoTime() - start) / 1e3;
-              })
+          .mapToDouble(i -> {
+            long start = System.nanoTime();
+            redis.ping();
+            return (System.nanoTime() - start) / 1e3;
+          })
           .sorted()
           .toArray()[PINGS / 2];
     }

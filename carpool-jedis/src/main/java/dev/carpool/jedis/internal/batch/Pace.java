@@ -74,7 +74,7 @@ public final class Pace {
 
   /** Returns how often the current thread should yield before it sleeps. */
   int yields() {
-    return roundTrip < NEAR && !VirtualThreads.isCurrent() ? YIELDS : 0;
+    return roundTrip < NEAR && !Thread.currentThread().isVirtual() ? YIELDS : 0;
   }
 
   /**
@@ -86,7 +86,9 @@ public final class Pace {
   public long pollTime(long now) {
     loneStreak = now - lastLoneCall < 2 * POLL ? Math.min(loneStreak + 1, STREAK) : 0;
     lastLoneCall = now;
-    return roundTrip < POLL && (loneStreak == STREAK || VirtualThreads.isCurrent()) ? POLL : 0;
+    return roundTrip < POLL && (loneStreak == STREAK || Thread.currentThread().isVirtual())
+        ? POLL
+        : 0;
   }
 
   /** Returns the share of a batch that a command takes; a batch leaves once these reach 1. */

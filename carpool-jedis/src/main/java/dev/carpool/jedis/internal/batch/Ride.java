@@ -36,7 +36,7 @@ public final class Ride {
 
   private final Command command;
   private final long start;
-  private final boolean virtual = VirtualThreads.isCurrent();
+  private final boolean virtual = Thread.currentThread().isVirtual();
   private volatile Stage stage = Stage.WAITING;
   private volatile @Nullable Thread sleeper;
   // Published by the write to stage.

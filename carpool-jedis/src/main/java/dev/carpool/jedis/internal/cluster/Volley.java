@@ -79,13 +79,12 @@ final class Volley {
   private void fire(Map<Member, List<Shot>> shares) {
     List<CompletableFuture<Void>> helped = new ArrayList<>();
     List<Runnable> own = new ArrayList<>();
-    shares.forEach(
-        (member, share) -> {
-          Runnable task = () -> Shot.fire(member, share, start);
-          if (own.isEmpty() || !tryHelper(task, helped)) {
-            own.add(task);
-          }
-        });
+    shares.forEach((member, share) -> {
+      Runnable task = () -> Shot.fire(member, share, start);
+      if (own.isEmpty() || !tryHelper(task, helped)) {
+        own.add(task);
+      }
+    });
     try {
       own.forEach(Runnable::run);
     } finally {

@@ -30,11 +30,10 @@ final class ControlWire implements ControlConnection {
   }
 
   CompletionStage<ControlConnection> connect() {
-    return run(
-        () -> {
-          wire.complete(dialer.dial());
-          return this;
-        });
+    return run(() -> {
+      wire.complete(dialer.dial());
+      return this;
+    });
   }
 
   @Override

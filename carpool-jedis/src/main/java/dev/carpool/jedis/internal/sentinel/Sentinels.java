@@ -85,12 +85,11 @@ public final class Sentinels {
       PrimaryRoute started = new PrimaryRoute(data, first.address());
       route = started;
       primary = first;
-      reports.forEach(
-          (address, report) -> {
-            if (report.failingOver()) {
-              started.hold(address);
-            }
-          });
+      reports.forEach((address, report) -> {
+        if (report.failingOver()) {
+          started.hold(address);
+        }
+      });
       // An event that came before there was a route is made up for.
       observers.values().forEach(Observer::hurry);
       return started;
@@ -258,12 +257,11 @@ public final class Sentinels {
   private void observePeers() {
     Map<String, HostAndPort> peers = new HashMap<>();
     reports.values().forEach(report -> peers.putAll(report.peers()));
-    reports.forEach(
-        (address, report) -> {
-          if (!listed.contains(address)) {
-            peers.put(report.id(), address);
-          }
-        });
+    reports.forEach((address, report) -> {
+      if (!listed.contains(address)) {
+        peers.put(report.id(), address);
+      }
+    });
     peers.keySet().removeAll(listedIds.values());
     Collection<HostAndPort> wanted = peers.values();
     List<HostAndPort> unwanted = new ArrayList<>(observers.keySet());

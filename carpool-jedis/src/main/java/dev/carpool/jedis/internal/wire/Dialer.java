@@ -111,11 +111,10 @@ public final class Dialer implements AutoCloseable {
       // Closing drops unsent bytes, so that the kernel does not deliver a command that timed out.
       socket.tcp.setSoLinger(true, 0);
       socket.reading.limit(timeout, Wire.FROM_FIRST_WAIT, timeout);
-      socket.reading.guard(
-          () -> {
-            socket.tcp.connect(target);
-            return 0;
-          });
+      socket.reading.guard(() -> {
+        socket.tcp.connect(target);
+        return 0;
+      });
       return socket;
     } catch (SocketTimeoutException late) {
       discard(socket);

@@ -135,11 +135,10 @@ final class GuardedSocket implements Watchdog.Watched {
           int from = offset + done;
           int piece = Math.min(length - done, WRITE_PIECE);
           done +=
-              writing.guard(
-                  () -> {
-                    out.write(bytes, from, piece);
-                    return piece;
-                  });
+              writing.guard(() -> {
+                out.write(bytes, from, piece);
+                return piece;
+              });
         }
       }
     };

@@ -39,7 +39,7 @@ class AdaptationTest {
   void aNearServerIsAwaitedByYieldingOnPlatformThreadsOnly() {
     Pace near = after(20_000, 10);
     near.observe(ofMillis(2000), 1, 10);
-    for (Threads threads : Threads.available()) {
+    for (Threads threads : Threads.values()) {
       threads.run(
           1, caller -> assertThat(near.yields() > 0).isEqualTo(threads == Threads.PLATFORM));
     }

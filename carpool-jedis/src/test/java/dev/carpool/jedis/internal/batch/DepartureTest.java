@@ -41,11 +41,10 @@ class DepartureTest implements Transport {
 
   private Future<Object> call() {
     Ride ride = new Ride(Command.of(List.of("PING")), clock.get());
-    return Threads.PLATFORM.submit(
-        () -> {
-          batcher.execute(ride);
-          return ride.result();
-        });
+    return Threads.PLATFORM.submit(() -> {
+      batcher.execute(ride);
+      return ride.result();
+    });
   }
 
   private void startDriver(Runnable driver) {

@@ -60,12 +60,11 @@ public final class GuardedClusterClient extends RedisClusterClient {
       CompletableFuture.completedFuture(null)
           .thenComposeAsync(start -> refreshPartitionsAsync(), getResources().eventExecutorGroup())
           .thenRun(this::abandonFailedNodes)
-          .whenComplete(
-              (done, failure) ->
-                  getResources()
-                      .timer()
-                      .newTimeout(
-                          due -> refreshing.set(false), REFRESH_GAP_MILLIS, TimeUnit.MILLISECONDS));
+          .whenComplete((done, failure) ->
+              getResources()
+                  .timer()
+                  .newTimeout(
+                      due -> refreshing.set(false), REFRESH_GAP_MILLIS, TimeUnit.MILLISECONDS));
     }
   }
 

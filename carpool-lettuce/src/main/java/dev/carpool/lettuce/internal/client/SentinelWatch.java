@@ -54,23 +54,22 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
   /** Once subscribed, Lettuce reconnects and subscribes again by itself. */
   private void listenTo(RedisURI sentinel) {
     if (!stopped) {
-      var unused =
+      var _ =
           client
               .connectPubSubAsync(StringCodec.UTF8, sentinel)
               .thenCompose(this::subscribe)
-              .exceptionally(
-                  failure -> {
-                    if (failure.getCause() instanceof RedisCommandExecutionException refusal) {
-                      LOG.warn(
-                          "The Sentinel at {} will not announce failovers: {}",
-                          sentinel,
-                          refusal.getMessage());
-                    } else {
-                      LOG.debug("Cannot follow the Sentinel at {}", sentinel, failure);
-                      later(RETRY_MILLIS, () -> listenTo(sentinel));
-                    }
-                    return null;
-                  });
+              .exceptionally(failure -> {
+                if (failure.getCause() instanceof RedisCommandExecutionException refusal) {
+                  LOG.warn(
+                      "The Sentinel at {} will not announce failovers: {}",
+                      sentinel,
+                      refusal.getMessage());
+                } else {
+                  LOG.debug("Cannot follow the Sentinel at {}", sentinel, failure);
+                  later(RETRY_MILLIS, () -> listenTo(sentinel));
+                }
+                return null;
+              });
     }
   }
 
@@ -79,12 +78,11 @@ final class SentinelWatch extends RedisPubSubAdapter<String, String> {
     return link.async()
         .subscribe(STARTED, SWITCHED)
         .thenCompose(done -> link.async().psubscribe(ABORTED))
-        .whenComplete(
-            (done, failure) -> {
-              if (failure != null || stopped) {
-                var unusedClose = link.closeAsync();
-              }
-            });
+        .whenComplete((done, failure) -> {
+          if (failure != null || stopped) {
+            var unusedClose = link.closeAsync();
+          }
+        });
   }
 
   @Override

@@ -132,11 +132,10 @@ public final class Supervisor {
             : control.connector(uri);
     server
         .connect()
-        .thenCompose(
-            link ->
-                link.ask(words("EVAL", "return 0", "0"))
-                    .thenCompose(zero -> link.ask(words("PING")))
-                    .whenComplete((pong, failure) -> link.close()))
+        .thenCompose(link ->
+            link.ask(words("EVAL", "return 0", "0"))
+                .thenCompose(zero -> link.ask(words("PING")))
+                .whenComplete((pong, failure) -> link.close()))
         .handle(
             (pong, failure) -> failure == null && !String.valueOf(pong.error()).startsWith("BUSY"))
         .thenAccept(onVerdict);
@@ -188,11 +187,10 @@ public final class Supervisor {
         .handle((stopped, failure) -> control)
         .thenCompose(ControlClient::shutdown)
         .thenCompose(stopped -> shutdown(resources))
-        .thenCompose(
-            stopped ->
-                ownResources == null
-                    ? CompletableFuture.completedFuture(null)
-                    : shutdown(ownResources));
+        .thenCompose(stopped ->
+            ownResources == null
+                ? CompletableFuture.completedFuture(null)
+                : shutdown(ownResources));
   }
 
   private static CompletableFuture<Void> shutdown(ClientResources threads) {

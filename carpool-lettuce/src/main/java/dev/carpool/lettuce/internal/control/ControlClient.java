@@ -99,7 +99,7 @@ public final class ControlClient {
     @Override
     public void close() {
       if (closed.compareAndSet(false, true)) {
-        var unused = connection.closeAsync();
+        var _ = connection.closeAsync();
       }
     }
   }

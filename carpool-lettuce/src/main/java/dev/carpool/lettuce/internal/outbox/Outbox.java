@@ -246,12 +246,11 @@ public final class Outbox implements RedisChannelWriter {
   public void abandonIf(Predicate<@Nullable SocketAddress> gone, String why) {
     SocketGuard current = socket;
     if (current != null && !current.isFit() && gone.test(current.peer())) {
-      current.execute(
-          () -> {
-            current.abort(why);
-            // Behind the close, which is what leaves reads for a retry.
-            current.execute(() -> current.failRetried(why));
-          });
+      current.execute(() -> {
+        current.abort(why);
+        // Behind the close, which is what leaves reads for a retry.
+        current.execute(() -> current.failRetried(why));
+      });
       backlog.refuseAll(why);
     }
   }

@@ -47,6 +47,6 @@ final class ConnectionLease<C extends StatefulConnection<?, ?>> implements Lease
 
   @Override
   public void close() {
-    var unused = loan.end();
+    var _ = loan.end();
   }
 }

@@ -42,7 +42,7 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
       open.add(pooled);
       return pooled;
     } catch (Exception e) {
-      var unused = opening.thenCompose(StatefulConnection::closeAsync);
+      var _ = opening.thenCompose(StatefulConnection::closeAsync);
       throw e instanceof ExecutionException && e.getCause() instanceof Exception cause ? cause : e;
     }
   }
@@ -73,7 +73,7 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
   /** May run on an event loop, which the close itself needs. */
   @Override
   public void destroy(Pooled pooled) {
-    var unused = pooled.connection().closeAsync();
+    var _ = pooled.connection().closeAsync();
     open.remove(pooled);
     if (finished && open.isEmpty()) {
       drained.complete(null);

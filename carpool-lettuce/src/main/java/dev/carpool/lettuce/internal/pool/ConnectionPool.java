@@ -43,17 +43,16 @@ public final class ConnectionPool<C extends StatefulConnection<?, ?>> implements
   private CompletableFuture<Lease<C>> lendWhenReady(CompletableFuture<Lease<Pooled>> borrowing) {
     CompletableFuture<Lease<C>> lent = new CompletableFuture<>();
     var unusedHandOver =
-        borrowing.whenComplete(
-            (lease, failure) -> {
-              if (failure != null) {
-                lent.completeExceptionally(failure);
-                return;
-              }
-              Lease<C> handle = lend(lease);
-              if (!lent.complete(handle)) {
-                handle.close();
-              }
-            });
+        borrowing.whenComplete((lease, failure) -> {
+          if (failure != null) {
+            lent.completeExceptionally(failure);
+            return;
+          }
+          Lease<C> handle = lend(lease);
+          if (!lent.complete(handle)) {
+            handle.close();
+          }
+        });
     var unusedWithdrawal = lent.whenComplete((lease, failure) -> borrowing.cancel(false));
     return lent;
   }

@@ -258,7 +258,7 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
 
   @Override
   public void close() {
-    var unused = closeAsync();
+    var _ = closeAsync();
   }
 
   @Override

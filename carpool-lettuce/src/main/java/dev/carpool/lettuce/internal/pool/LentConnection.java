@@ -157,7 +157,7 @@ final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
 
   @Override
   public void close() {
-    var unused = closeAsync();
+    var _ = closeAsync();
   }
 
   @Override

@@ -236,7 +236,7 @@ final class Loan implements CallObserver {
           undo.stream()
               .map(command -> sendUndo(pooled.connection(), command))
               .toArray(CompletableFuture<?>[]::new);
-      var unused =
+      var _ =
           CompletableFuture.allOf(answers).whenComplete((ok, failure) -> giveBack(failure == null));
     }
   }
@@ -264,7 +264,7 @@ final class Loan implements CallObserver {
     if (!clean || (pooled.connection() instanceof StatefulRedisConnection<?, ?> c && c.isMulti())) {
       lease.invalidate();
     } else if (returnMayBlock && EventLoops.isCurrent()) {
-      var unused = CompletableFuture.runAsync(lease::close).thenRun(() -> returned.complete(null));
+      var _ = CompletableFuture.runAsync(lease::close).thenRun(() -> returned.complete(null));
       return;
     } else {
       lease.close();

@@ -68,11 +68,10 @@ public final class SocketGuard extends ChannelDuplexHandler {
     pipeline
         .get(RedisHandshakeHandler.class)
         .channelInitialized()
-        .exceptionally(
-            failure -> {
-              guard.connectFailed(failure);
-              return null;
-            });
+        .exceptionally(failure -> {
+          guard.connectFailed(failure);
+          return null;
+        });
   }
 
   @Override
@@ -83,12 +82,11 @@ public final class SocketGuard extends ChannelDuplexHandler {
       ChannelPromise promise)
       throws Exception {
     peer = remote;
-    promise.addListener(
-        attempt -> {
-          if (!attempt.isSuccess()) {
-            connectFailed(attempt.cause());
-          }
-        });
+    promise.addListener(attempt -> {
+      if (!attempt.isSuccess()) {
+        connectFailed(attempt.cause());
+      }
+    });
     super.connect(context, remote, local, promise);
   }
 
@@ -207,12 +205,11 @@ public final class SocketGuard extends ChannelDuplexHandler {
     Ping ping = new Ping();
     channel
         .writeAndFlush(ping)
-        .addListener(
-            written -> {
-              if (!written.isSuccess()) {
-                ping.cancel();
-              }
-            });
+        .addListener(written -> {
+          if (!written.isSuccess()) {
+            ping.cancel();
+          }
+        });
     return ping.serving();
   }
 

@@ -196,11 +196,10 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     supervisor.probe(
         socket,
         answered ->
-            socket.execute(
-                () -> {
-                  if (reads == readsBefore) {
-                    probe = answered ? Probe.SERVER_ANSWERS : Probe.NONE;
-                  }
-                }));
+            socket.execute(() -> {
+              if (reads == readsBefore) {
+                probe = answered ? Probe.SERVER_ANSWERS : Probe.NONE;
+              }
+            }));
   }
 }

@@ -23,7 +23,7 @@ public final class Waiting {
     if (call.isDone()) {
       return;
     }
-    if (isVirtual(Thread.currentThread())) {
+    if (Thread.currentThread().isVirtual()) {
       call.deadline().doze();
       park(call);
     } else if (call.blockMillis() != 0) {
@@ -68,11 +68,5 @@ public final class Waiting {
         }
       }
     }
-  }
-
-  /** Java 17 has no {@code Thread.isVirtual}; every virtual thread is in this one group. */
-  private static boolean isVirtual(Thread thread) {
-    ThreadGroup group = thread.getThreadGroup();
-    return group != null && "VirtualThreads".equals(group.getName());
   }
 }
