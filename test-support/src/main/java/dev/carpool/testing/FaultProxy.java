@@ -117,6 +117,11 @@ public final class FaultProxy implements AutoCloseable {
     links.forEach(ProxyLink::close);
   }
 
+  /** As {@link #cutAll}, but clients get a TCP reset in place of an orderly close. */
+  public void resetAll() {
+    links.forEach(ProxyLink::reset);
+  }
+
   /** Whether new connections are closed as soon as they are accepted. */
   public void refuseNew(boolean on) {
     faults.refuseNew = on;

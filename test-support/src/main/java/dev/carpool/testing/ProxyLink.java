@@ -113,6 +113,18 @@ final class ProxyLink {
     replies.discarding = true;
   }
 
+  synchronized void reset() {
+    try {
+      if (client.isOpen()) {
+        client.setOption(StandardSocketOptions.SO_LINGER, 0);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      close();
+    }
+  }
+
   synchronized void close() {
     try (client;
         server) {

@@ -113,6 +113,15 @@ class FaultProxyTest {
   }
 
   @Test
+  void resetsOpenConnections() throws Exception {
+    try (Socket socket = connect()) {
+      proxy.resetAll();
+      assertThatThrownBy(socket.getInputStream()::read).hasMessage("Connection reset");
+    }
+    connect().close();
+  }
+
+  @Test
   void repointsNewConnectionsOnly() throws Exception {
     try (var other = RedisServer.start();
         Socket old = connect()) {
