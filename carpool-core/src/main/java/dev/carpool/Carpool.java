@@ -20,13 +20,16 @@ public interface Carpool<T> extends AutoCloseable {
   }
 
   /**
-   * Borrows an object within the pool's {@code maxWait}.
+   * Borrows an object, waiting as the pool's {@code maxWait} says.
    *
    * @throws PoolException if there is none to be had
    */
   Lease<T> borrow();
 
-  /** As {@link #borrow()}, with another {@code maxWait}. A negative one counts as zero. */
+  /**
+   * As {@link #borrow()}, with one deadline for waiting, creation and validation. A negative one
+   * counts as zero.
+   */
   Lease<T> borrow(Duration maxWait);
 
   /**
@@ -36,13 +39,36 @@ public interface Carpool<T> extends AutoCloseable {
   @Nullable Lease<T> tryBorrow();
 
   /**
+   * Borrows this very object if it is idle, or returns null. It is lent ahead of any waiter, and
+   * without the validation that may be due after idle time.
+   */
+  default @Nullable Lease<T> tryBorrow(T object) {
+    return null;
+  }
+
+  /**
    * As {@link #borrow()}, without blocking. Unless an object is ready at once, the future completes
    * on one of the pool's threads. Cancelling it gives up the place in line and loses no object.
    */
   CompletableFuture<Lease<T>> borrowAsync();
 
-  /** As {@link #borrowAsync()}, but waits in line whatever {@code blockWhenExhausted} says. */
+  /** As {@link #borrowAsyncInLine}, with one deadline for waiting, creation and validation. */
   CompletableFuture<Lease<T>> borrowAsync(Duration maxWait);
+
+  /**
+   * As {@link #borrowAsync()}, but waits in line whatever {@code blockWhenExhausted} says. A {@code
+   * maxWait} of zero, which also means not to wait, counts as unset.
+   */
+  default CompletableFuture<Lease<T>> borrowAsyncInLine() {
+    return borrowAsync(config().maxWait());
+  }
+
+  /**
+   * Fails the borrowers that have waited at least this long, with {@link
+   * PoolException.Reason#CREATE_FAILED} and this cause. For a caller who knows that no object is to
+   * be had. Running creations and validations go on.
+   */
+  default void failWaiters(Duration waitedAtLeast, Throwable cause) {}
 
   /**
    * Makes one more idle object if {@code maxTotal} and {@code maxIdle} leave room.

@@ -1,5 +1,7 @@
 package dev.carpool;
 
+import java.time.Duration;
+
 /**
  * One loan of a pooled object. Any thread may end it; only the first ending counts.
  *
@@ -18,6 +20,13 @@ public interface Lease<T> extends AutoCloseable {
 
   /** Declares that this loan may last for ever, as a subscriber's does, and is never a leak. */
   void holdIndefinitely();
+
+  /**
+   * Declares that the holder is in a blocking call that ends within this time. Until then the pool
+   * counts as moving, and the loan is no leak. A later call replaces this one, so zero says that
+   * the block is over. {@link PoolConfig#FOREVER} promises no end, and counts as zero.
+   */
+  default void blockFor(Duration time) {}
 
   /** Ends the lease and destroys the object. Never throws. */
   void invalidate();

@@ -15,6 +15,20 @@ public interface Lifecycle<T> {
    */
   T create() throws Exception;
 
+  /** Returns what messages call one of these objects, such as "connection". Asked once. */
+  default String objectName() {
+    return "object";
+  }
+
+  /**
+   * Tells whether creation, activation, validation and passivation end by timeouts of their own.
+   * The pool then calls {@link #validate(Object)} and waits for these methods however long they
+   * take, unless {@code createTimeout} is set or the pool closes. Asked once.
+   */
+  default boolean hasOwnTimeouts() {
+    return false;
+  }
+
   /** Readies an object for its next borrower. */
   default void activate(T object) throws Exception {}
 
@@ -23,7 +37,9 @@ public interface Lifecycle<T> {
     return true;
   }
 
-  /** As {@link #validate(Object)}, for a check that can keep to the time that the pool has left. */
+  /**
+   * As {@link #validate(Object)}, for a check that can keep to the time that the pool allows it.
+   */
   default boolean validate(T object, Duration timeout) throws Exception {
     return validate(object);
   }

@@ -11,6 +11,7 @@ public final class PoolConfig {
   /** No deadline, or "off" for a period or an age. Any longer duration means the same. */
   public static final Duration FOREVER = Duration.ofNanos(Long.MAX_VALUE / 4);
 
+  private static final Duration LONGEST_STALL = Duration.ofSeconds(30);
   private static final Duration SHORTEST_DEFAULT_CREATE_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration LONGEST_DEFAULT_CREATE_TIMEOUT = Duration.ofMinutes(10);
   private static final PoolConfig DEFAULTS = builder().build();
@@ -84,9 +85,25 @@ public final class PoolConfig {
     return values.blockWhenExhausted;
   }
 
-  /** See {@link Builder#maxWait}. */
+  /**
+   * See {@link Builder#maxWait}. Unless {@link #hasMaxWait}, this is 30 s and no deadline: it is
+   * how long a borrower waits while the pool does not move.
+   */
   public Duration maxWait() {
-    return values.maxWait;
+    return values.maxWait == null ? LONGEST_STALL : values.maxWait;
+  }
+
+  /** Tells whether a {@code maxWait} was set; see {@link Builder#unsetMaxWait}. */
+  public boolean hasMaxWait() {
+    return values.maxWait != null;
+  }
+
+  /**
+   * Tells whether {@code maxWait} also bounds a borrower's own creation and validation, as it does
+   * when set with {@link Builder#maxWait}.
+   */
+  public boolean maxWaitCoversCreation() {
+    return values.maxWaitCoversCreation;
   }
 
   /** See {@link Builder#lifo}. */
@@ -159,6 +176,11 @@ public final class PoolConfig {
     return values.createTimeout == null ? defaultCreateTimeout() : values.createTimeout;
   }
 
+  /** Tells whether a {@code createTimeout} was set. */
+  public boolean hasCreateTimeout() {
+    return values.createTimeout != null;
+  }
+
   /** See {@link Builder#failFast}. */
   public boolean failFast() {
     return values.failFast;
@@ -217,7 +239,7 @@ public final class PoolConfig {
             maxTotal(),
             maxIdle(),
             minIdle(),
-            maxWait().equals(FOREVER) ? "for ever" : maxWait());
+            !hasMaxWait() ? "unset" : maxWait().equals(FOREVER) ? "for ever" : maxWait());
   }
 
   private Duration defaultCreateTimeout() {
@@ -260,7 +282,8 @@ public final class PoolConfig {
     private @Nullable Integer maxIdle;
     private int minIdle;
     private boolean blockWhenExhausted = true;
-    private Duration maxWait = Duration.ofSeconds(2);
+    private @Nullable Duration maxWait;
+    private boolean maxWaitCoversCreation;
     private boolean lifo = true;
     private boolean fairness;
     private boolean testOnCreate;
@@ -326,10 +349,32 @@ public final class PoolConfig {
 
     /**
      * The deadline of a borrow, creation and validation included. Zero waits only for the
-     * borrower's own creation. Default: 2 s.
+     * borrower's own creation. Default: {@linkplain #unsetMaxWait unset}.
      */
     public Builder maxWait(Duration value) {
       maxWait = capped(value, "maxWait");
+      maxWaitCoversCreation = true;
+      return this;
+    }
+
+    /**
+     * Sets {@code maxWait} with Commons Pool's meaning: it bounds only the wait for an object that
+     * someone else holds. A borrower for whom a creation or a validation runs waits for its end.
+     */
+    public Builder maxWaitWhenExhausted(Duration value) {
+      maxWait = capped(value, "maxWait");
+      maxWaitCoversCreation = false;
+      return this;
+    }
+
+    /**
+     * Restores the default: a borrower waits as long as the pool moves, which is while loans come
+     * back or a holder is {@linkplain Lease#blockFor in a blocking call that will end}. It fails
+     * after 30 s without that, unless a creation or a validation is running for it.
+     */
+    public Builder unsetMaxWait() {
+      maxWait = null;
+      maxWaitCoversCreation = false;
       return this;
     }
 
@@ -421,7 +466,8 @@ public final class PoolConfig {
 
     /**
      * How long a creation may take before it is interrupted and counts as failed. Default: {@code
-     * maxWait}, but from 10 s to 10 min.
+     * maxWait}, but from 10 s to 10 min; none if the life cycle {@linkplain
+     * Lifecycle#hasOwnTimeouts has its own}.
      */
     public Builder createTimeout(Duration value) {
       createTimeout = capped(value, "createTimeout");

@@ -2,13 +2,16 @@ package dev.carpool;
 
 import org.jspecify.annotations.Nullable;
 
-/** A pool could not supply an object. The cause is the last creation failure, if there is one. */
+/**
+ * A pool could not supply an object. The cause is the last failure of a creation that began after
+ * the borrow, if there is one.
+ */
 public class PoolException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   /** What went wrong. */
   public enum Reason {
-    /** The deadline passed. */
+    /** {@code maxWait} passed or, with none set, the pool did not move for 30 s. */
     TIMEOUT,
     /** Every object is lent, and the borrower was not to wait. */
     EXHAUSTED,

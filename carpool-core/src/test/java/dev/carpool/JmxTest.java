@@ -97,7 +97,7 @@ class JmxTest {
               "MaxTotal",
               5,
               "MaxWaitMillis",
-              2000L,
+              -1L,
               "Lifo",
               true);
       for (var attribute : expected.entrySet()) {

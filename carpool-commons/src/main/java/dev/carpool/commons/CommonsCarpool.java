@@ -13,9 +13,9 @@ public final class CommonsCarpool {
   private CommonsCarpool() {}
 
   /**
-   * Translates Commons Pool's settings. Two things differ, and each is logged once: a negative
-   * {@code maxWait} becomes Carpool's default, and a surplus over {@code maxIdle} is closed once it
-   * has gone unused for a second instead of on its return.
+   * Translates Commons Pool's settings. A negative {@code maxWait} becomes {@linkplain
+   * PoolConfig.Builder#unsetMaxWait unset}, and any other {@linkplain
+   * PoolConfig.Builder#maxWaitWhenExhausted keeps its meaning}.
    *
    * @throws IllegalArgumentException naming a setting that cannot work
    */

@@ -17,24 +17,24 @@ final class AsyncBorrow<T> extends Waiter<T> {
   private final @Nullable Throwable trace;
   private final CompletableFuture<Lease<T>> future = new CompletableFuture<>();
 
-  AsyncBorrow(Stock<T> stock, Lender<T> lender, long waitNanos, boolean patient) {
-    super(stock.scheduler.nanoTime(), lender.creationWait(waitNanos), patient);
+  /** Guarded by the stock's lock. */
+  private Scheduler.Timer timer = Scheduler.Timer.NONE;
+
+  AsyncBorrow(Stock<T> stock, Lender<T> lender, long maxWait, WaitLimit limit, boolean patient) {
+    super(stock.scheduler.nanoTime(), maxWait, limit, patient);
     this.stock = stock;
     this.lender = lender;
     trace = lender.trace();
   }
 
   CompletableFuture<Lease<T>> start() {
-    Scheduler.Timer timer =
-        stock.scheduler.schedule(deadline - since, () -> stock.scheduler.execute(this::timeOut));
-    var _ =
-        future.whenComplete((lease, failure) -> {
-          timer.cancel();
-          stock.locked(() -> {
-            stock.asyncBorrows.remove(this);
-            stock.withdraw(this);
-          });
-        });
+    var unused =
+        future.whenComplete((lease, failure) ->
+            stock.locked(() -> {
+              timer.cancel();
+              stock.asyncBorrows.remove(this);
+              stock.withdraw(this);
+            }));
     queue();
     return future;
   }
@@ -58,22 +58,45 @@ final class AsyncBorrow<T> extends Waiter<T> {
     }
   }
 
+  /** Ends this borrow if it is the one whose activation of the entry hangs. Needs the lock. */
+  void failIfActivating(Entry<T> entry) {
+    if (outcome instanceof Served<T> served && served.entry() == entry) {
+      stock.inBackground(
+          () -> future.completeExceptionally(lender.refusal(this, Reason.UNFIT, null)));
+    }
+  }
+
   private void queue() {
     stock.locked(() -> {
       outcome = null;
       if (!future.isDone()) {
-        stock.asyncBorrows.add(this);
+        if (stock.asyncBorrows.add(this)) {
+          setTimer(timeLeft(stock.scheduler.nanoTime()));
+        }
         stock.enqueue(this);
+        stock.patrol.arm();
       }
     });
   }
 
-  /** Also ends a borrow whose activation hangs. */
+  private void setTimer(long delay) {
+    timer = stock.scheduler.schedule(delay, () -> stock.locked(this::timeOut));
+  }
+
   private void timeOut() {
-    if (!future.isDone()) {
-      stock.locked(() -> stock.withdraw(this));
-      future.completeExceptionally(lender.refusal(this, Reason.TIMEOUT, null));
+    if (future.isDone()) {
+      return;
     }
+    if (limit != WaitLimit.DEADLINE) {
+      stock.expire(this);
+      setTimer(Futures.MOMENT);
+      return;
+    }
+    // A deadline also ends a borrow that has left the line, and whose activation hangs.
+    stock.withdraw(this);
+    Throwable cause = stock.creator.failureSince(this);
+    stock.inBackground(
+        () -> future.completeExceptionally(lender.refusal(this, Reason.TIMEOUT, cause)));
   }
 
   private void finish() {

@@ -18,6 +18,8 @@ final class Calls<T> {
   /** Why an object must go, and what was thrown, if anything. */
   record Fault(CloseReason reason, @Nullable Throwable cause) {}
 
+  final String objectName;
+  final boolean hasOwnTimeouts;
   private final String poolName;
   private final Lifecycle<T> lifecycle;
   private final boolean activates;
@@ -33,6 +35,8 @@ final class Calls<T> {
   Calls(String poolName, Lifecycle<T> lifecycle, PoolConfig config) {
     this.poolName = poolName;
     this.lifecycle = lifecycle;
+    objectName = lifecycle.objectName();
+    hasOwnTimeouts = lifecycle.hasOwnTimeouts();
     activates = overrides(lifecycle, "activate");
     passivates = overrides(lifecycle, "passivate");
     configure(config);
@@ -59,9 +63,11 @@ final class Calls<T> {
 
   @Nullable Fault validate(T object, long timeoutNanos, CloseReason ifInvalid) {
     try {
-      return lifecycle.validate(object, Duration.ofNanos(timeoutNanos))
-          ? null
-          : new Fault(ifInvalid, null);
+      boolean valid =
+          hasOwnTimeouts
+              ? lifecycle.validate(object)
+              : lifecycle.validate(object, Duration.ofNanos(timeoutNanos));
+      return valid ? null : new Fault(ifInvalid, null);
     } catch (Throwable e) {
       return fault(ifInvalid, e);
     }
@@ -86,7 +92,7 @@ final class Calls<T> {
   }
 
   void destroy(T object, CloseReason reason) {
-    LOG.debug("Pool {} destroys an object: {}", poolName, reason);
+    LOG.debug("Closing one {} of pool '{}': {}", objectName, poolName, reason);
     try {
       lifecycle.destroy(object, reason);
     } catch (Throwable e) {
@@ -99,11 +105,11 @@ final class Calls<T> {
     if (failure == null) {
       return;
     }
-    LOG.debug("Pool {} swallowed a failure", poolName, failure);
+    LOG.debug("A failure in pool '{}' reached no caller", poolName, failure);
     try {
       listener.accept(failure);
     } catch (Throwable e) {
-      LOG.warn("The swallowedExceptionListener of pool {} failed", poolName, e);
+      LOG.warn("The swallowedExceptionListener of pool '{}' failed", poolName, e);
     }
   }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Examines idle objects on the pool's threads. Methods need the stock's lock unless they say so.
  */
 final class Checker<T> {
-  /** However little time a borrower has left, a healthy object gets this long to prove it. */
+  /** However short maxWait is, a healthy object gets this long to prove it. */
   private static final long SHORTEST_BUDGET = MILLISECONDS.toNanos(250);
 
   /** Waiters stop counting on a check after this long. */
@@ -54,10 +54,24 @@ final class Checker<T> {
             > stock.config.validateAfterIdle().toNanos();
   }
 
-  /** Gives a validation half of the time left, and keeps half for a replacement. Needs no lock. */
-  long budget(long nanosLeft) {
-    return Math.min(
-        stock.config.lifecycleTimeout().toNanos(), Math.max(SHORTEST_BUDGET, nanosLeft / 2));
+  /**
+   * Returns how long a validation may take, whoever waits for it. Where maxWait covers creation,
+   * half of it is kept for a replacement. Needs no lock.
+   */
+  long budget() {
+    if (stock.calls.hasOwnTimeouts) {
+      return Waiter.NO_DEADLINE;
+    }
+    PoolConfig config = stock.config;
+    long most = config.lifecycleTimeout().toNanos();
+    return config.maxWaitCoversCreation() && !config.maxWait().isZero()
+        ? Math.min(most, Math.max(SHORTEST_BUDGET, config.maxWaitNanos() / 2))
+        : most;
+  }
+
+  /** Tells whether a check is running, and none has just failed. */
+  boolean mayYetPass() {
+    return !lastFailed && !running.isEmpty();
   }
 
   /** Gives up the running checks of a closing pool; destroying an object ends a blocked call. */
@@ -91,8 +105,8 @@ final class Checker<T> {
 
   void checkForWaiter(Entry<T> entry) {
     lastFailed &= entry.has(Entry.SUSPECT); // A failure says nothing of objects made since.
-    long budget = budget(stock.waiters.first().deadline - stock.scheduler.nanoTime());
-    var _ =
+    long budget = budget();
+    var unused =
         start(
             entry,
             budget,

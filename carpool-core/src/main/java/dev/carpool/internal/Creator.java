@@ -1,24 +1,29 @@
 package dev.carpool.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.carpool.Carpool;
 import dev.carpool.CloseReason;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
 import dev.carpool.internal.Calls.Fault;
+import java.net.ConnectException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes objects on the pool's threads: in parallel while that works, and as a few spaced probes
- * while it fails. Methods need the stock's lock.
+ * Makes objects on the pool's threads: in parallel while that works, and as a few probes while it
+ * fails. A newly arrived borrower gets a probe at once; the others are spaced by a back-off.
+ * Methods need the stock's lock.
  */
 final class Creator<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
@@ -28,6 +33,10 @@ final class Creator<T> {
   /** A waiter does not count on a creation that was begun for someone else longer ago than this. */
   private static final long SLOW = MILLISECONDS.toNanos(250);
 
+  /** After a quick failure, waiters count on the return of a loan that is younger than this. */
+  private static final long RECENT = SECONDS.toNanos(2);
+
+  private static final int MOST_CAUSES = 16;
   private static final double LIFETIME_JITTER = 0.1;
 
   private final Stock<T> stock;
@@ -36,7 +45,12 @@ final class Creator<T> {
   private final BackOff backOff = new BackOff(jitter);
   private boolean probeScheduled;
   private long latestSuccess;
+  private long latestAttempt;
+  private long latestFailure;
   private long generation;
+
+  /** Whether the last failure left waiters to the present objects, so that none needs a probe. */
+  private boolean servingWithoutCreation;
 
   /** Also read without the lock. */
   volatile @Nullable Throwable lastFailure;
@@ -46,7 +60,7 @@ final class Creator<T> {
     private static final long serialVersionUID = 1;
 
     UnfitException(Fault fault) {
-      super("A new object was unfit: " + fault.reason(), fault.cause());
+      super("Unfit when new: " + fault.reason(), fault.cause());
     }
   }
 
@@ -68,6 +82,9 @@ final class Creator<T> {
       return;
     }
     long now = stock.scheduler.nanoTime();
+    if (backOff.isActive() && !stock.config.failFast() && isProbeOwed(now)) {
+      start(false);
+    }
     int forWaiters = stock.waiters.size() - stock.checker.promising() - promising(now);
     for (int needed = Math.max(forWaiters, shortOfMinIdle()); needed > 0 && canStart(); needed--) {
       boolean exempt = stock.config.failFast() && forWaiters-- > 0;
@@ -121,13 +138,38 @@ final class Creator<T> {
     }
   }
 
-  /** Records a failure, and delays the next creation. */
+  /** Records the failure of a new object in its borrower's hands. */
   void noteFailure(Throwable failure) {
+    noteFailure(failure, latestSuccess);
+  }
+
+  /** Records a failure, and delays the next creation. */
+  private void noteFailure(Throwable failure, long attemptNumber) {
     if (backOff.failed(stock.scheduler.nanoTime())) {
-      stock.inBackground(
-          () -> LOG.warn("Pool {} cannot create an object: {}", stock.name, failure.toString()));
+      stock.inBackground(() ->
+          LOG.warn(
+              "Could not create a new {} for pool '{}': {}",
+              stock.calls.objectName,
+              stock.name,
+              failure.toString()));
     }
     lastFailure = failure;
+    latestFailure = attemptNumber;
+  }
+
+  /** Returns the last failure, if its attempt began after the waiter arrived. */
+  @Nullable Throwable failureSince(Waiter<T> waiter) {
+    return latestFailure > waiter.arrival ? lastFailure : null;
+  }
+
+  /** Tells whether a borrower has arrived since the last attempt began, and may have one now. */
+  private boolean isProbeOwed(long now) {
+    return stock.waiters.size() > stock.checker.promising()
+        && stock.waiters.last().arrival > latestAttempt
+        && (!servingWithoutCreation || stock.entries.isEmpty())
+        && canStart()
+        && attempts.stream().filter(attempt -> now - attempt.startedAt < SLOW).count()
+            < MOST_PROBES;
   }
 
   private boolean canStart() {
@@ -175,25 +217,60 @@ final class Creator<T> {
   private Attempt start(boolean requested) {
     Attempt attempt = new Attempt(requested);
     attempts.add(attempt);
+    latestAttempt = attempt.number;
     stock.afterUnlock(attempt::run);
     return attempt;
   }
 
-  /** Refuses the waiters for whom this failure is final, and tells whether there were any. */
-  private boolean refuseWaiters(long attemptNumber, Throwable failure) {
+  /**
+   * Refuses the waiters for whom this failure is final, and tells whether there were any. Later
+   * arrivals get a new attempt.
+   *
+   * @param isolated whether the attempt before it succeeded
+   */
+  private boolean refuseWaiters(Attempt failed, Throwable failure, boolean isolated) {
+    long now = stock.scheduler.nanoTime();
     boolean failFast = stock.config.failFast();
-    boolean hopeless =
-        stock.entries.stream().allMatch(entry -> entry.has(Entry.RETIRED | Entry.INDEFINITE));
-    // The first in line may yet be served by other creations; later arrivals get a new attempt.
+    boolean slow = now - failed.startedAt >= SLOW;
+    List<Entry<T>> returnable =
+        isRefusedConnection(failure)
+            ? List.of()
+            : stock.entries.stream()
+                .filter(entry -> !entry.has(Entry.RETIRED | Entry.INDEFINITE))
+                .toList();
+    long since = slow ? failed.startedAt : now - RECENT;
+    boolean moving =
+        returnable.stream()
+            .anyMatch(entry ->
+                entry.stamp - since > 0
+                    || entry.wasBlockedAfter(now)
+                    || (entry.is(Entry.CHECKING) && stock.checker.mayYetPass()));
+    servingWithoutCreation = moving;
+    // Whoever set a deadline may spend it on waiting for any loan, unless the peer is silent.
+    boolean worthADeadline = moving || (!slow && !returnable.isEmpty());
+    int checks = stock.checker.mayYetPass() && !returnable.isEmpty() ? stock.checker.running() : 0;
     List<Waiter<T>> refused =
         stock.waiters.stream()
-            .skip(failFast ? 0 : promising(stock.scheduler.nanoTime()))
-            .takeWhile(waiter -> waiter.arrival < attemptNumber)
-            .filter(waiter -> failFast || hopeless || !waiter.patient)
-            .limit(failFast ? 1 : Long.MAX_VALUE)
+            // The first in line may yet be served by other creations, or by checks.
+            .skip(failFast ? 0 : promising(now) + checks)
+            .takeWhile(waiter -> waiter.arrival < failed.number)
+            .filter(waiter ->
+                failFast
+                    || !waiter.patient
+                    || waiter.overdue
+                    || !(waiter.limit == WaitLimit.DEADLINE ? worthADeadline : moving))
+            // One quick failure may be chance, and costs one borrower.
+            .limit(failFast || (isolated && !slow) ? 1 : Long.MAX_VALUE)
             .toList();
     refused.forEach(waiter -> stock.refuse(waiter, reasonFor(failure), failure));
     return !refused.isEmpty();
+  }
+
+  /** Nothing listens, so the objects that are lent are no hope either. */
+  private static boolean isRefusedConnection(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .limit(MOST_CAUSES)
+        .anyMatch(ConnectException.class::isInstance);
   }
 
   private final class Attempt {
@@ -217,12 +294,18 @@ final class Creator<T> {
     }
 
     void run() {
-      job.start(stock.scheduler, config.createTimeout().toNanos(), this::create, this::timeOut);
+      boolean timed = config.hasCreateTimeout() || !stock.calls.hasOwnTimeouts;
+      long timeout = timed ? config.createTimeout().toNanos() : Waiter.NO_DEADLINE;
+      job.start(stock.scheduler, timeout, this::create, this::timeOut);
     }
 
     private void timeOut() {
       String message =
-          "Creation took over " + config.createTimeout().toMillis() + " ms (createTimeout)";
+          "Creating the "
+              + stock.calls.objectName
+              + " took over "
+              + config.createTimeout().toMillis()
+              + " ms (createTimeout)";
       stock.locked(() -> fail(new TimeoutException(message)));
     }
 
@@ -262,6 +345,7 @@ final class Creator<T> {
       latestSuccess = Math.max(latestSuccess, number);
       backOff.succeeded();
       lastFailure = null;
+      servingWithoutCreation = false;
       if (stock.closed || isRetired()) {
         stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
       }
@@ -278,10 +362,12 @@ final class Creator<T> {
       stock.ledger.createFailures++;
       // After a later success or a retirement, this failure is no reason to refuse anyone.
       boolean current = number > latestSuccess && !isRetired();
+      boolean isolated = !backOff.isActive();
       if (number > latestSuccess) {
-        noteFailure(failure);
+        noteFailure(failure, number);
       }
-      boolean seen = (current || config.failFast()) && !requested && refuseWaiters(number, failure);
+      boolean seen =
+          (current || config.failFast()) && !requested && refuseWaiters(this, failure, isolated);
       if (!seen && !requested) {
         stock.inBackground(() -> stock.calls.swallow(failure));
       }

@@ -61,7 +61,8 @@ public final class Engine<T> implements Carpool<T> {
   public Lease<T> borrow() {
     Entry<T> entry = lender.lendExpress();
     if (entry == null) {
-      entry = lender.lend(stock.config.maxWaitNanos());
+      PoolConfig config = stock.config;
+      entry = lender.lend(config.maxWaitNanos(), WaitLimit.of(config));
     }
     return new Loan<>(lender, entry);
   }
@@ -70,7 +71,7 @@ public final class Engine<T> implements Carpool<T> {
   public Lease<T> borrow(Duration maxWait) {
     Entry<T> entry = lender.lendExpress();
     if (entry == null) {
-      entry = lender.lend(nanos(maxWait));
+      entry = lender.lend(nanos(maxWait), WaitLimit.DEADLINE);
     }
     return new Loan<>(lender, entry);
   }
@@ -85,24 +86,44 @@ public final class Engine<T> implements Carpool<T> {
   }
 
   @Override
+  public @Nullable Lease<T> tryBorrow(T object) {
+    Entry<T> entry = lender.lendObject(object);
+    return entry == null ? null : new Loan<>(lender, entry);
+  }
+
+  @Override
   public CompletableFuture<Lease<T>> borrowAsync() {
     PoolConfig config = stock.config;
-    return borrowAsync(config.maxWaitNanos(), config.blockWhenExhausted());
+    return borrowAsync(config.maxWaitNanos(), WaitLimit.of(config), config.blockWhenExhausted());
   }
 
   @Override
   public CompletableFuture<Lease<T>> borrowAsync(Duration maxWait) {
-    return borrowAsync(nanos(maxWait), true);
+    return borrowAsync(nanos(maxWait), WaitLimit.DEADLINE, true);
   }
 
-  private CompletableFuture<Lease<T>> borrowAsync(long waitNanos, boolean patient) {
+  @Override
+  public CompletableFuture<Lease<T>> borrowAsyncInLine() {
+    PoolConfig config = stock.config;
+    return config.maxWait().isZero()
+        ? borrowAsync(StallDetector.LONGEST_STALL, WaitLimit.STALL, true)
+        : borrowAsync(config.maxWaitNanos(), WaitLimit.of(config), true);
+  }
+
+  private CompletableFuture<Lease<T>> borrowAsync(long maxWait, WaitLimit limit, boolean patient) {
     if (stock.config.removeAbandonedOnBorrow()) {
       stock.scheduler.execute(stock.leaks::removeForBorrower);
     }
     Lease<T> ready = stock.calls.onBorrow ? null : tryBorrow();
     return ready != null
         ? CompletableFuture.completedFuture(ready)
-        : new AsyncBorrow<>(stock, lender, waitNanos, patient && waitNanos > 0).start();
+        : new AsyncBorrow<>(stock, lender, maxWait, limit, patient).start();
+  }
+
+  @Override
+  public void failWaiters(Duration waitedAtLeast, Throwable cause) {
+    Objects.requireNonNull(cause, "cause");
+    stock.locked(() -> stock.failWaiters(nanos(waitedAtLeast), cause));
   }
 
   @Override
@@ -120,7 +141,9 @@ public final class Engine<T> implements Carpool<T> {
   }
 
   private long creationDeadline() {
-    return stock.scheduler.nanoTime() + lender.creationWait(stock.config.maxWaitNanos());
+    PoolConfig config = stock.config;
+    boolean bounded = config.maxWaitCoversCreation() && !config.maxWait().isZero();
+    return stock.scheduler.nanoTime() + (bounded ? config.maxWaitNanos() : Waiter.NO_DEADLINE);
   }
 
   /** Starts creations and waits for them; tells whether there were any. */
@@ -287,7 +310,7 @@ public final class Engine<T> implements Carpool<T> {
     }
   }
 
-  private static long nanos(Duration wait) {
+  static long nanos(Duration wait) {
     if (wait.isNegative()) {
       return 0;
     }

@@ -63,6 +63,9 @@ final class Entry<T> extends Padding {
     }
   }
 
+  /** The holder of one loan is in a blocking call. */
+  private record Block(long ticket, long until) {}
+
   private volatile long state = CHECKING;
 
   /**
@@ -76,6 +79,7 @@ final class Entry<T> extends Padding {
   private String borrowerName = "";
   volatile long touchedAt;
   @Nullable Throwable trace;
+  private volatile @Nullable Block block;
 
   final T object;
   final long createdAt;
@@ -188,6 +192,18 @@ final class Entry<T> extends Padding {
     if (borrowerName != name) {
       borrowerName = name;
     }
+  }
+
+  void blockUntil(long ticket, long time) {
+    if (ticket() == ticket) {
+      block = new Block(ticket, time);
+    }
+  }
+
+  /** Tells whether the present holder declared a block that lasts beyond the given time. */
+  boolean wasBlockedAfter(long time) {
+    Block declared = block;
+    return declared != null && declared.ticket() == ticket() && declared.until() - time > 0;
   }
 
   long unusedFor(long now) {

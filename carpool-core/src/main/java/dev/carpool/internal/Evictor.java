@@ -69,7 +69,7 @@ final class Evictor<T> {
             && (requested
                 || config.validateAfterIdle().equals(PoolConfig.FOREVER)
                 || stock.checker.isDue(entry, now));
-    long budget = stock.checker.budget(config.maxWaitNanos());
+    long budget = stock.checker.budget();
     return List.of(
         stock.checker.start(
             entry,

@@ -51,19 +51,29 @@ final class Explainer {
     return text.toString();
   }
 
-  PoolException timeout(long waitedNanos) {
-    String what = "No object within " + Duration.ofNanos(waitedNanos).toMillis() + " ms";
-    return exception(Reason.TIMEOUT, what, stock.creator.lastFailure);
+  PoolException timeout(Waiter<?> waiter, @Nullable Throwable cause) {
+    String object = stock.calls.objectName;
+    Duration limit = Duration.ofNanos(waiter.maxWait);
+    String what =
+        waiter.limit == WaitLimit.STALL
+            ? "Every "
+                + object
+                + " is in use, and none was returned for "
+                + limit.toSeconds()
+                + " s"
+            : "No " + object + " was available within " + limit.toMillis() + " ms (maxWait)";
+    return exception(Reason.TIMEOUT, what, cause);
   }
 
   PoolException failure(Reason reason, @Nullable Throwable cause) {
+    String object = stock.calls.objectName;
     String what =
         switch (reason) {
-          case TIMEOUT -> "Creation outlasted maxWait";
-          case EXHAUSTED -> "Every object is in use";
-          case CREATE_FAILED -> "Could not create an object";
-          case UNFIT -> "A new object failed activation, validation or passivation";
-          case INTERRUPTED -> "Interrupted while waiting for an object";
+          case TIMEOUT -> "No new " + object + " was ready within maxWait";
+          case EXHAUSTED -> "Every " + object + " is in use";
+          case CREATE_FAILED -> "Could not create a new " + object;
+          case UNFIT -> "A new " + object + " failed activation, validation or passivation";
+          case INTERRUPTED -> "Interrupted while waiting for a free " + object;
           case CLOSED -> "The pool is closed";
         };
     return exception(

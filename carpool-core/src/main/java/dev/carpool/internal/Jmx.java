@@ -30,7 +30,7 @@ final class Jmx {
       } catch (InstanceAlreadyExistsException e) {
         LOG.debug("Carpool in another class loader has a pool named {}", name);
       } catch (JMException | RuntimeException e) {
-        LOG.warn("Pool {} has no MBean", name, e);
+        LOG.warn("Could not register the MBean of pool '{}'", name, e);
         return () -> {};
       }
     }

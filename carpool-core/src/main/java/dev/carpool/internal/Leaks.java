@@ -52,9 +52,12 @@ final class Leaks<T> {
   }
 
   private boolean isLeak(Entry<T> entry) {
+    long now = stock.clock.peek();
+    long timeout = stock.config.abandonedTimeout().toNanos();
     return entry.is(Entry.LENT)
         && !entry.has(Entry.INDEFINITE)
-        && entry.unusedFor(stock.clock.peek()) >= stock.config.abandonedTimeout().toNanos();
+        && entry.unusedFor(now) >= timeout
+        && !entry.wasBlockedAfter(now - timeout);
   }
 
   private void reportOnce(Entry<T> entry, long ticket) {
@@ -70,7 +73,8 @@ final class Leaks<T> {
     if (config.logAbandoned()) {
       String advice = holder.trace() == null ? "; traceBorrows(true) shows where" : "";
       LOG.warn(
-          "Pool {} has a leak: an object held by {} was not returned{}",
+          "Possible leak: one {} of pool '{}', held by {}, was not returned{}",
+          stock.calls.objectName,
           stock.name,
           holder,
           advice,
@@ -122,8 +126,8 @@ final class Leaks<T> {
       if (isLeak(entry)) {
         reportOnce(entry, ticket);
         if (remove && entry.move(ticket, Entry.GONE)) {
-          stock.ledger.loanEnded(stock.clock.peek() - entry.stamp);
-          var _ =
+          stock.loanEnded(entry, stock.clock.peek());
+          var unused =
               stock
                   .destroyer
                   .destroyAndTell(entry, CloseReason.ABANDONED)

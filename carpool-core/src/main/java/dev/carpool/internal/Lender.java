@@ -4,6 +4,7 @@ import dev.carpool.CloseReason;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
 import dev.carpool.internal.Calls.Fault;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,7 +71,7 @@ final class Lender<T> {
   @Nullable Entry<T> lendIdle() {
     while (true) {
       Entry<T> entry = claim(true);
-      if (entry == null || lendClaimed(entry, stock.config.maxWaitNanos())) {
+      if (entry == null || lendClaimed(entry)) {
         return entry;
       }
       if (Thread.currentThread().isInterrupted()) {
@@ -79,34 +80,51 @@ final class Lender<T> {
     }
   }
 
-  /** Lends an entry within the time, or throws. */
-  Entry<T> lend(long maxWaitNanos) {
-    long waitNanos =
-        stock.config.removeAbandonedOnBorrow() ? removeLeaks(maxWaitNanos) : maxWaitNanos;
-    Entry<T> entry = claim(false);
-    if (entry == null) {
-      return lendInTurn(waiter(stock.scheduler.nanoTime(), waitNanos));
+  /** Lends the entry of this object if it is idle, or returns null. */
+  @Nullable Entry<T> lendObject(T object) {
+    Entry<T> entry = stock.claimObject(object);
+    return entry != null && lendClaimed(entry) ? entry : null;
+  }
+
+  /**
+   * Lends an entry within the limit, or throws. An interrupt flag that is already set only stops a
+   * wait for someone else's loan, so that a cancelled task can still clean up.
+   */
+  Entry<T> lend(long maxWait, WaitLimit limit) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      return lend(maxWait, limit, interrupted);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
-    long claimedAt = entry.stamp;
-    if (lendClaimed(entry, waitNanos)) {
+  }
+
+  private Entry<T> lend(long maxWait, WaitLimit limit, boolean interrupted) {
+    long spent = stock.config.removeAbandonedOnBorrow() ? removeLeaks(maxWait, limit) : 0;
+    Entry<T> entry = claim(false);
+    long since = (entry == null ? stock.scheduler.nanoTime() : entry.stamp) - spent;
+    if (entry != null && lendClaimed(entry)) {
       return entry;
     }
-    Waiter<T> waiter = waiter(claimedAt, waitNanos);
-    requireAnotherTry(waiter);
+    boolean blocks = stock.config.blockWhenExhausted();
+    Waiter<T> waiter = new Waiter<>(since, maxWait, limit, blocks && !interrupted);
+    waiter.interruptedBefore = blocks && interrupted;
+    if (entry != null) {
+      requireAnotherTry(waiter);
+    }
     return lendInTurn(waiter);
   }
 
-  /** Returns what is left of the wait. */
-  private long removeLeaks(long waitNanos) {
+  /** Returns the time that it took. */
+  private long removeLeaks(long maxWait, WaitLimit limit) {
     long began = stock.scheduler.nanoTime();
+    boolean hurried = limit == WaitLimit.DEADLINE && maxWait > 0;
     Futures.awaitQuietly(
-        stock.leaks.removeForBorrower(), Math.min(Futures.MOMENT, creationWait(waitNanos) / 2));
-    return waitNanos == 0 ? 0 : Math.max(1, waitNanos - (stock.scheduler.nanoTime() - began));
-  }
-
-  private Waiter<T> waiter(long since, long waitNanos) {
-    return new Waiter<>(
-        since, creationWait(waitNanos), waitNanos > 0 && stock.config.blockWhenExhausted());
+        stock.leaks.removeForBorrower(),
+        hurried ? Math.min(Futures.MOMENT, maxWait / 2) : Futures.MOMENT);
+    return stock.scheduler.nanoTime() - began;
   }
 
   private Entry<T> lendInTurn(Waiter<T> waiter) {
@@ -119,11 +137,6 @@ final class Lender<T> {
     }
   }
 
-  /** Someone who will not wait at all still waits for the creation that it caused. */
-  long creationWait(long waitNanos) {
-    return waitNanos > 0 ? waitNanos : stock.config.createTimeout().toNanos();
-  }
-
   @Nullable Throwable trace() {
     return stock.config.traceBorrows() ? new Throwable("Borrowed here") : null;
   }
@@ -134,7 +147,7 @@ final class Lender<T> {
       if (outcome != null) {
         return outcome;
       }
-      long left = waiter.deadline - stock.scheduler.nanoTime();
+      long left = waiter.timeLeft(stock.scheduler.nanoTime());
       if (waiter.nudged) {
         stock.locked(() -> {
           waiter.nudged = false;
@@ -142,22 +155,16 @@ final class Lender<T> {
           stock.dispatch();
         });
       } else if (Thread.currentThread().isInterrupted()) {
-        giveUp(waiter, Reason.INTERRUPTED);
-      } else if (left <= 0) {
-        giveUp(waiter, Reason.TIMEOUT);
-      } else {
+        stock.locked(() -> stock.giveUp(waiter, Reason.INTERRUPTED));
+      } else if (left > 0) {
         stock.scheduler.park(left);
+      } else {
+        stock.locked(() -> stock.expire(waiter));
+        if (waiter.outcome == null) {
+          stock.scheduler.park(Futures.MOMENT);
+        }
       }
     }
-  }
-
-  /** Settles a waiter with a refusal, unless it has been settled meanwhile. */
-  private void giveUp(Waiter<T> waiter, Reason reason) {
-    stock.locked(() -> {
-      if (stock.withdraw(waiter)) {
-        stock.refuse(waiter, reason, stock.creator.lastFailure);
-      }
-    });
   }
 
   /** Turns a wait's outcome into a lent entry or an exception; null means to queue again. */
@@ -172,7 +179,7 @@ final class Lender<T> {
     if (entry.ticket() != served.ticket()) {
       return null; // It took so long that the patrol gave the entry up.
     }
-    Fault fault = ready(entry, waiter.deadline - stock.scheduler.nanoTime());
+    Fault fault = ready(entry);
     if (fault == null && begin(entry, served.ticket(), waiter.thread, trace)) {
       return entry;
     }
@@ -192,7 +199,7 @@ final class Lender<T> {
     if (Thread.currentThread().isInterrupted()) {
       throw refusal(waiter, Reason.INTERRUPTED, null);
     }
-    if (waiter.deadline - stock.scheduler.nanoTime() <= 0) {
+    if (waiter.limit == WaitLimit.DEADLINE && waiter.timeLeft(stock.scheduler.nanoTime()) <= 0) {
       throw refusal(waiter, Reason.TIMEOUT, null);
     }
   }
@@ -205,13 +212,13 @@ final class Lender<T> {
       });
     }
     return reason == Reason.TIMEOUT
-        ? explainer.timeout(waiter.deadline - waiter.since)
+        ? explainer.timeout(waiter, cause)
         : explainer.failure(reason, cause);
   }
 
-  private boolean lendClaimed(Entry<T> entry, long nanosLeft) {
+  private boolean lendClaimed(Entry<T> entry) {
     long ticket = Entry.in(entry.ticket(), Entry.CLAIMED);
-    Fault fault = ready(entry, nanosLeft);
+    Fault fault = ready(entry);
     if (fault != null) {
       reject(entry, ticket, fault);
       return false;
@@ -219,11 +226,10 @@ final class Lender<T> {
     return begin(entry, ticket, Thread.currentThread(), trace());
   }
 
-  private @Nullable Fault ready(Entry<T> entry, long nanosLeft) {
+  private @Nullable Fault ready(Entry<T> entry) {
     Fault fault = calls.activate(entry.object);
     if (fault == null && stock.config.testOnBorrow()) {
-      return calls.validate(
-          entry.object, stock.checker.budget(nanosLeft), CloseReason.FAILED_BORROW_TEST);
+      return calls.validate(entry.object, stock.checker.budget(), CloseReason.FAILED_BORROW_TEST);
     }
     return fault;
   }
@@ -237,6 +243,11 @@ final class Lender<T> {
 
   void touch(Entry<T> entry) {
     entry.touchedAt = clock.peek();
+  }
+
+  void blockFor(Entry<T> entry, long ticket, Duration time) {
+    long nanos = Engine.nanos(time);
+    entry.blockUntil(ticket, clock.peek() + (nanos < Waiter.NO_DEADLINE ? nanos : 0));
   }
 
   void giveBack(Entry<T> entry, long ticket) {
@@ -255,11 +266,7 @@ final class Lender<T> {
     PoolConfig config = stock.config;
     Fault fault = null;
     if (config.testOnReturn()) {
-      fault =
-          calls.validate(
-              entry.object,
-              stock.checker.budget(config.maxWaitNanos()),
-              CloseReason.FAILED_RETURN_TEST);
+      fault = calls.validate(entry.object, stock.checker.budget(), CloseReason.FAILED_RETURN_TEST);
     }
     if (fault == null) {
       fault = calls.passivate(entry.object);
@@ -291,7 +298,7 @@ final class Lender<T> {
     stock.locked(() -> {
       if (entry.move(ticket, Entry.GONE)) {
         if (Entry.phase(ticket) != Entry.CLAIMED) {
-          stock.ledger.loanEnded(clock.peek() - entry.stamp);
+          stock.loanEnded(entry, clock.peek());
         }
         stock.destroyer.destroyOnCaller(entry, reason);
         stock.checker.noteFault(reason);

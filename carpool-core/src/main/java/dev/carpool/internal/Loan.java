@@ -1,6 +1,7 @@
 package dev.carpool.internal;
 
 import dev.carpool.Lease;
+import java.time.Duration;
 
 /** A lease is its ticket: it has ended once the entry's state word has moved on. */
 final class Loan<T> implements Lease<T> {
@@ -32,6 +33,11 @@ final class Loan<T> implements Lease<T> {
   @Override
   public void holdIndefinitely() {
     entry.flag(ticket, Entry.INDEFINITE);
+  }
+
+  @Override
+  public void blockFor(Duration time) {
+    lender.blockFor(entry, ticket, time);
   }
 
   @Override

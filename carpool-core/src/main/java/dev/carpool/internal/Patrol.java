@@ -16,8 +16,12 @@ final class Patrol<T> {
   /** Closing a surplus on return would close and reopen objects with every wave of load. */
   private static final long SURPLUS_GRACE = SECONDS.toNanos(1);
 
+  /** A round this late shows that the process was paused, which is not the holders' doing. */
+  private static final long PAUSED = SECONDS.toNanos(2);
+
   private final Stock<T> stock;
   private boolean armed;
+  private long armedAt;
 
   Patrol(Stock<T> stock) {
     this.stock = stock;
@@ -26,13 +30,17 @@ final class Patrol<T> {
   void arm() {
     if (!armed) {
       armed = true;
+      armedAt = stock.scheduler.nanoTime();
       stock.scheduler.schedule(PERIOD, () -> stock.locked(this::round));
     }
   }
 
   private void round() {
     armed = false;
-    long now = stock.clock.peek();
+    long now = stock.scheduler.nanoTime();
+    if (now - armedAt >= PAUSED) {
+      stock.stalls.noteMovement(now);
+    }
     boolean watching = false;
     for (Entry<T> entry : List.copyOf(stock.entries)) {
       watching |= watchForHang(entry, now);
@@ -42,6 +50,7 @@ final class Patrol<T> {
       stock.inBackground(stock.leaks::removeForBorrower);
     }
     stock.dispatch();
+    stock.stalls.failStalledWaiters(now);
     if (watching || !stock.waiters.isEmpty() || stock.entries.size() > stock.maxIdle()) {
       arm();
     }
@@ -51,7 +60,7 @@ final class Patrol<T> {
   private boolean watchForHang(Entry<T> entry, long now) {
     long ticket = entry.ticket();
     int phase = Entry.phase(ticket);
-    if (phase != Entry.CLAIMED && phase != Entry.RETURNING) {
+    if (stock.calls.hasOwnTimeouts || (phase != Entry.CLAIMED && phase != Entry.RETURNING)) {
       return false;
     }
     if (entry.watchedTicket != ticket) {
@@ -60,6 +69,9 @@ final class Patrol<T> {
     } else if (now - entry.watchedSince >= stock.config.lifecycleTimeout().toNanos()
         && entry.move(ticket, Entry.GONE)) {
       stock.destroyer.destroy(entry, CloseReason.HUNG);
+      if (phase == Entry.CLAIMED) {
+        stock.asyncBorrows.forEach(borrow -> borrow.failIfActivating(entry));
+      }
     }
     return true;
   }

@@ -202,7 +202,7 @@ final class PoolBean implements CarpoolMXBean {
 
   @Override
   public long getMaxWaitMillis() {
-    return millis(pool.config().maxWait());
+    return pool.config().hasMaxWait() ? millis(pool.config().maxWait()) : -1;
   }
 
   @Override

@@ -4,7 +4,10 @@ package dev.carpool.internal;
 interface Scheduler {
   long nanoTime();
 
-  /** Parks the caller for at most this long, as {@code LockSupport} does. */
+  /**
+   * Parks the caller for at most this long, as {@code LockSupport} does; {@link Waiter#NO_DEADLINE}
+   * sets no timer.
+   */
   void park(long nanos);
 
   /**
@@ -12,7 +15,10 @@ interface Scheduler {
    */
   void execute(Runnable task);
 
-  /** Runs a task that is quick and calls no user's code, after a delay. After close, drops it. */
+  /**
+   * Runs a task that is quick and calls no user's code, after a delay. After close, or with {@link
+   * Waiter#NO_DEADLINE}, drops it.
+   */
   Timer schedule(long delayNanos, Runnable task);
 
   /** Lets the started tasks finish, for a bounded time, and stops the threads. */

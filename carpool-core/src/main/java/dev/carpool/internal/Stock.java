@@ -1,6 +1,7 @@
 package dev.carpool.internal;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.carpool.CloseReason;
 import dev.carpool.Lifecycle;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class Stock<T> {
   /** A loan shorter than this costs less than waking a thread does. */
   private static final long BRIEF_LOAN = MICROSECONDS.toNanos(20);
+
+  /** After a loan this long the first waiter has its turn, however long the line. */
+  private static final long LONG_LOAN = MILLISECONDS.toNanos(50);
 
   /** How often a waiter may lose an object to a running thread. */
   private static final int MOST_LOSSES = 3;
@@ -56,6 +60,7 @@ final class Stock<T> {
   final Destroyer<T> destroyer;
   final Leaks<T> leaks;
   final Patrol<T> patrol;
+  final StallDetector<T> stalls;
   final Advisor advisor;
   private @Nullable List<Runnable> deferred;
   private long sequence;
@@ -72,6 +77,7 @@ final class Stock<T> {
     destroyer = new Destroyer<>(this);
     leaks = new Leaks<>(this);
     patrol = new Patrol<>(this);
+    stalls = new StallDetector<>(this);
     advisor = new Advisor(this);
   }
 
@@ -86,7 +92,7 @@ final class Stock<T> {
   }
 
   /** Takes the lock for an action with a result. */
-  <R> R computeLocked(Supplier<R> action) {
+  <R extends @Nullable Object> R computeLocked(Supplier<R> action) {
     lock.lock();
     try {
       return action.get();
@@ -135,6 +141,39 @@ final class Stock<T> {
     return maxTotal() - entries.size() - creator.running() - destroyer.running();
   }
 
+  /** Returns how many waiters can be served with no return: by a check, or by a creation. */
+  int obtainable() {
+    return maxTotal() - entries.size() + checker.running();
+  }
+
+  /** Takes the lock and claims the entry of this object, if it is idle. */
+  @Nullable Entry<T> claimObject(T object) {
+    return computeLocked(() -> {
+      for (Entry<T> entry : entries) {
+        if (entry.object == object && entry.take(Entry.CLAIMED)) {
+          noteClaim(entry, clock.now());
+          return entry;
+        }
+      }
+      return null;
+    });
+  }
+
+  private void noteClaim(Entry<T> entry, long now) {
+    idle.remove(entry);
+    entry.stamp = now;
+    advisor.noteBorrow();
+    if (idle.size() < config.minIdle()) {
+      creator.startNeeded();
+    }
+  }
+
+  /** Accounts for the end of a loan. */
+  void loanEnded(Entry<T> entry, long now) {
+    ledger.loanEnded(now - entry.stamp);
+    stalls.noteMovement(now);
+  }
+
   /**
    * Takes the lock and claims an idle entry that needs no check. With {@code anyFit} it looks past
    * entries that do need one, which would otherwise have their turn first.
@@ -148,12 +187,7 @@ final class Stock<T> {
         if (checker.isDue(entry, now)) {
           entry = anyFit ? idle.after(entry) : null;
         } else if (entry.take(Entry.CLAIMED)) {
-          idle.remove(entry);
-          entry.stamp = now;
-          advisor.noteBorrow();
-          if (idle.size() < config.minIdle()) {
-            creator.startNeeded();
-          }
+          noteClaim(entry, now);
           return entry;
         } else {
           entry = idle.first();
@@ -174,7 +208,8 @@ final class Stock<T> {
       }
       long now = clock.now();
       boolean brief = entry.unusedFor(now) < BRIEF_LOAN;
-      ledger.loanEnded(now - entry.stamp);
+      boolean lengthy = now - entry.stamp >= LONG_LOAN;
+      loanEnded(entry, now);
       CloseReason unwanted = whyUnwanted(entry);
       if (unwanted != null) {
         destroyer.destroyOnCaller(entry, unwanted);
@@ -186,7 +221,7 @@ final class Stock<T> {
       entry.trace = null;
       entry.stamp = now;
       hints.set(Thread.currentThread(), config.lifo() && !config.traceBorrows() ? entry : null);
-      if (waiters.isEmpty() || nudge(waiters.first(), brief)) {
+      if (waiters.isEmpty() || (!lengthy && nudge(waiters.first(), brief))) {
         shelve(entry, config.lifo());
       } else {
         // Never idle on the way, or the express lane could take it from the waiter.
@@ -270,12 +305,42 @@ final class Stock<T> {
     dispatch();
     if (waiter.outcome == null) {
       patrol.arm();
-      // What the pool can supply with no return: it is idle, being checked, or yet to be made.
-      int obtainable = maxTotal() - entries.size() + checker.running();
-      if (!waiter.patient && waiters.size() > obtainable) {
-        refuse(waiter, Reason.EXHAUSTED, creator.lastFailure);
+      if (!waiter.patient && !isProvidedFor(waiter)) {
+        refuse(waiter, waiter.interruptedBefore ? Reason.INTERRUPTED : Reason.EXHAUSTED);
       }
     }
+  }
+
+  /** Tells whether a waiter is so near the head of the line that it needs no loan to end. */
+  private boolean isProvidedFor(Waiter<T> waiter) {
+    int obtainable = obtainable();
+    return waiters.size() <= obtainable
+        || waiters.stream().limit(Math.max(0, obtainable)).anyMatch(ahead -> ahead == waiter);
+  }
+
+  /** Refuses a waiter whose time is up, unless it may stay for a creation or a check. */
+  void expire(Waiter<T> waiter) {
+    waiter.overdue = true;
+    dispatch();
+    if (waiter.outcome == null && (waiter.limit == WaitLimit.DEADLINE || !isProvidedFor(waiter))) {
+      giveUp(waiter, waiter.maxWait > 0 ? Reason.TIMEOUT : Reason.EXHAUSTED);
+    }
+  }
+
+  /** Refuses a waiter, unless it has been settled meanwhile. */
+  void giveUp(Waiter<T> waiter, Reason reason) {
+    if (withdraw(waiter)) {
+      refuse(waiter, reason);
+    }
+  }
+
+  void failWaiters(long waitedAtLeast, Throwable cause) {
+    long now = scheduler.nanoTime();
+    waiters.stream()
+        .filter(waiter -> now - waiter.since >= waitedAtLeast)
+        .toList()
+        .forEach(waiter -> refuse(waiter, Reason.CREATE_FAILED, cause));
+    dispatch();
   }
 
   /** Takes a waiter out of the line, and tells whether it was still there. */
@@ -283,6 +348,10 @@ final class Stock<T> {
     boolean waiting = waiters.remove(waiter);
     dispatch(); // It may have been nudged towards an object that the next one can have.
     return waiting;
+  }
+
+  void refuse(Waiter<T> waiter, Reason reason) {
+    refuse(waiter, reason, creator.failureSince(waiter));
   }
 
   void refuse(Waiter<T> waiter, Reason reason, @Nullable Throwable cause) {
@@ -316,6 +385,7 @@ final class Stock<T> {
     waiters.remove(waiter);
     idle.remove(entry);
     entry.stamp = clock.now();
+    stalls.noteMovement(entry.stamp);
     long waited = scheduler.nanoTime() - waiter.since;
     ledger.waited(waited, waiter.waitCounted);
     waiter.waitCounted = waited;

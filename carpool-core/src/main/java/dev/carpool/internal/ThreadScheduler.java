@@ -59,7 +59,11 @@ final class ThreadScheduler implements Scheduler {
 
   @Override
   public void park(long nanos) {
-    LockSupport.parkNanos(this, nanos);
+    if (nanos >= Waiter.NO_DEADLINE) {
+      LockSupport.park(this);
+    } else {
+      LockSupport.parkNanos(this, nanos);
+    }
   }
 
   @Override
@@ -70,6 +74,9 @@ final class ThreadScheduler implements Scheduler {
 
   @Override
   public Timer schedule(long delayNanos, Runnable task) {
+    if (delayNanos >= Waiter.NO_DEADLINE) {
+      return Timer.NONE;
+    }
     Future<?> scheduled = timer.schedule(task, delayNanos, NANOSECONDS);
     return () -> scheduled.cancel(false);
   }

@@ -46,11 +46,11 @@ record Traffic(Reading from, Reading to, NavigableMap<Integer, Long> crowds, int
       return new SizingAdvice(size, load, format("%s, and %d cover the peaks.", observed, size));
     }
     // A line says little about demand if arrivals ignore it: it then grows out of all proportion.
-    // If everyone waits and yet nobody times out, the callers are a fixed crowd that it holds back.
-    boolean fixedCrowd = waited >= NEARLY_ALL && share(timeouts()) <= RARE;
+    // If everyone waits and yet all are served, the callers are a fixed crowd that it holds back.
+    boolean fixedCrowd = waited >= NEARLY_ALL && share(unserved()) <= RARE;
     if (!fixedCrowd
         && sizing.withHeadroom() > maxTotal
-        && (sizing.withHeadroom() < crowd || share(timeouts()) > RARE)) {
+        && (sizing.withHeadroom() < crowd || share(unserved()) > RARE)) {
       return new SizingAdvice(
           sizing.withHeadroom(),
           load,
@@ -107,12 +107,16 @@ record Traffic(Reading from, Reading to, NavigableMap<Integer, Long> crowds, int
     return to.stats().borrowed() - from.stats().borrowed();
   }
 
-  private long timeouts() {
-    return to.stats().timeouts() - from.stats().timeouts();
+  /** Those who timed out, or by whom the line has grown. */
+  private long unserved() {
+    return to.stats().timeouts()
+        - from.stats().timeouts()
+        + to.stats().waiters()
+        - from.stats().waiters();
   }
 
   private long requests() {
-    return served() + timeouts() + to.stats().waiters() - from.stats().waiters();
+    return served() + unserved();
   }
 
   private long commands() {

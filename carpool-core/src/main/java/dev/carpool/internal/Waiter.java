@@ -1,19 +1,29 @@
 package dev.carpool.internal;
 
+import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A borrower in line. Whoever takes it out of the line, under the stock's lock, settles it. */
 class Waiter<T> {
+  static final long NO_DEADLINE = PoolConfig.FOREVER.toNanos();
+
   final Thread thread = Thread.currentThread();
   final long since;
-  final long deadline;
+  final long maxWait;
+  final WaitLimit limit;
 
   /** False if it waits only for an object that is being made or checked for it. */
   final boolean patient;
 
+  /** Whether its thread came with the interrupt flag set, which is why it is not patient. */
+  boolean interruptedBefore;
+
   // Guarded by the stock's lock.
+  /** Whether its time is up, so that it stays only for a creation or a check. */
+  boolean overdue;
+
   /** Its place in line, kept if it has to queue again; 0 before it first does. */
   long arrival;
 
@@ -32,10 +42,19 @@ class Waiter<T> {
 
   volatile @Nullable Outcome<T> outcome;
 
-  Waiter(long since, long waitNanos, boolean patient) {
+  /** A wait of zero is no deadline: the borrower still gets its own creation or check. */
+  Waiter(long since, long maxWait, WaitLimit limit, boolean patient) {
     this.since = since;
-    this.deadline = since + waitNanos;
-    this.patient = patient;
+    this.maxWait = maxWait;
+    this.limit = maxWait == 0 ? WaitLimit.WHEN_EXHAUSTED : limit;
+    this.patient = patient && maxWait > 0;
+  }
+
+  /** Returns the time until its own timer is due, or {@link #NO_DEADLINE}. */
+  final long timeLeft(long now) {
+    return limit == WaitLimit.STALL || maxWait >= NO_DEADLINE
+        ? NO_DEADLINE
+        : maxWait - (now - since);
   }
 
   /** Tells whether a thread is waiting that could compete for an object. */

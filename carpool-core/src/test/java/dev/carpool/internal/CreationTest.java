@@ -12,6 +12,7 @@ import dev.carpool.Lease;
 import dev.carpool.PoolException;
 import dev.carpool.PoolException.Reason;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -36,7 +37,7 @@ class CreationTest extends EngineFixture {
 
   @Test
   void aCreationOutlivesItsCallerAndJoinsThePool() {
-    open(c -> c);
+    open(c -> c.maxWait(ofSeconds(2)));
     script.on("create", HANG);
     var waiter = queue();
     pass(2000);
@@ -48,7 +49,7 @@ class CreationTest extends EngineFixture {
 
   @Test
   void nobodyCountsOnAnEarlierCallersSlowCreation() {
-    open(c -> c);
+    open(c -> c.maxWait(ofSeconds(2)));
     script.on("create 1", HANG);
     var first = queue();
     pass(2000);
@@ -89,7 +90,7 @@ class CreationTest extends EngineFixture {
 
   @Test
   void goesOnWaitingIfAnObjectCanComeBack() {
-    open(c -> c);
+    open(c -> c.maxWait(ofSeconds(2)));
     Lease<Integer> held = pool.borrow();
     script.on("create", THROW);
     var served = queue();
@@ -116,26 +117,26 @@ class CreationTest extends EngineFixture {
   }
 
   @Test
-  void aBorrowerWhoArrivesDuringBackOffGetsANewAttempt() {
+  void aBorrowerWhoArrivesDuringBackOffGetsANewAttemptAtOnce() {
     open(c -> c);
     script.on("create", THROW);
     failureOf(pool::borrow);
     script.heal();
-    var waiter = queue();
-    assertThat(waiter).isNotDone();
-    pass(20);
-    assertThat(objectOf(waiter)).isEqualTo(2);
+    assertThat(objectOf(queue())).isEqualTo(2);
     assertThat(pool.lastCreateFailure()).isNull();
   }
 
   @Test
-  void aCrowdSharesOneProbeAndItsFailure() {
+  void aCrowdSharesAFewProbesAndTheirFailure() {
     open(c -> c);
-    script.on("create", THROW);
+    script.createFailure = new ConnectException("refused");
     failureOf(pool::borrow);
+    script.on("create", HANG);
     var crowd = Stream.generate(this::queue).limit(100).toList();
-    pass(20);
-    assertThat(script.count("create")).isEqualTo(2);
+    assertThat(script.hanging()).isEqualTo(2);
+    script.release();
+    time.settle();
+    assertThat(script.count("create")).isBetween(4L, 5L);
     assertThat(crowd)
         .allSatisfy(
             waiter -> assertThat(failureOf(waiter).reason()).isEqualTo(Reason.CREATE_FAILED));
@@ -222,15 +223,49 @@ class CreationTest extends EngineFixture {
   }
 
   @Test
-  void objectsThatAreMadeButNeverFitAreBackedOffToo() {
+  void whileConnectsAreRefusedEachBorrowerFailsAtOnceOnItsOwnAttempt() {
+    open(c -> c);
+    borrow(1);
+    for (int borrow = 0; borrow < 20; borrow++) {
+      IOException refusal = new IOException(new ConnectException("refused"));
+      script.createFailure = refusal;
+      assertThat(failureOf(queue()).getCause()).isSameAs(refusal);
+    }
+    assertThat(script.count("create")).isEqualTo(21);
+  }
+
+  @Test
+  void aBorrowerNeverGetsTheErrorOfAnAttemptThatBeganBeforeIt() {
+    open(c -> c.maxTotal(1));
+    script.createFailure = new IOException("wrong password");
+    script.on("create 1", HANG);
+    var early = queue();
+    var late = queue();
+    script.onCreate = () -> script.createFailure = null;
+    script.release();
+    assertThat(failureOf(early)).hasRootCauseMessage("wrong password");
+    assertThat(objectOf(late)).isEqualTo(2);
+  }
+
+  @Test
+  void aTimeoutDoesNotCiteAnEarlierAttemptsErrorAsItsCause() {
+    open(c -> c.maxWait(ofSeconds(1)));
+    script.on("create", THROW);
+    failureOf(pool::borrow);
+    script.on("create", HANG);
+    var waiter = queue();
+    pass(1000);
+    assertThat(failureOf(waiter)).hasNoCause();
+  }
+
+  @Test
+  void anObjectThatIsMadeButNeverFitCostsEachBorrowerOneAttempt() {
     open(c -> c.testOnBorrow(true));
     script.on("validate", SAY_INVALID);
     for (int borrow = 0; borrow < 20; borrow++) {
-      var waiter = queue();
-      while (!waiter.isDone()) {
-        pass(10);
-      }
+      assertThat(failureOf(queue()).reason()).isEqualTo(Reason.UNFIT);
     }
-    assertThat(time.elapsed()).isGreaterThan(ofSeconds(3));
+    pass(5000);
+    assertThat(script.count("create")).isEqualTo(20);
   }
 }

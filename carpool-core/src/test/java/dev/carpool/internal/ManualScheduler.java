@@ -95,7 +95,7 @@ final class ManualScheduler implements Scheduler {
   @Override
   public Timer schedule(long delayNanos, Runnable task) {
     Due due = new Due(elapsed.get() + Math.max(0, delayNanos), order.incrementAndGet(), task);
-    if (!closed) {
+    if (!closed && delayNanos < Waiter.NO_DEADLINE) {
       timers.add(due);
     }
     return () -> timers.remove(due);
@@ -113,12 +113,18 @@ final class ManualScheduler implements Scheduler {
     long end = elapsed.get() + time.toNanos();
     settle();
     for (Due due = next(end); due != null; due = next(end)) {
-      elapsed.set(due.after());
+      elapsed.accumulateAndGet(due.after(), Math::max);
       timersFired++;
       due.task().run();
       settle();
     }
     elapsed.set(end);
+  }
+
+  /** Moves time on with nothing running, as when the process is stopped. */
+  void freeze(Duration time) {
+    settle();
+    elapsed.addAndGet(time.toNanos());
   }
 
   /** Waits until every task has ended or hangs on purpose. */

@@ -107,7 +107,7 @@ class MisbehaviourTest extends EngineFixture {
 
   @Test
   void anAsyncBorrowKeepsItsDeadlineWhenActivationHangs() {
-    open(c -> c);
+    open(c -> c.maxWait(ofSeconds(2)));
     script.on("activate", HANG);
     var waiter = queue();
     pass(2000);

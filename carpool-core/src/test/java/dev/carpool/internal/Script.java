@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A life cycle of the numbers 1, 2, 3... that logs its calls. A call, named as in {@code "validate
@@ -31,6 +32,8 @@ final class Script implements Lifecycle<Integer> {
   final List<Duration> validationTimeouts = new CopyOnWriteArrayList<>();
   final Set<Thread> threads = ConcurrentHashMap.newKeySet();
   volatile Runnable onCreate = () -> {};
+  volatile boolean ownTimeouts;
+  volatile @Nullable IOException createFailure;
   private final Map<String, Act> acts = new ConcurrentHashMap<>();
   private final AtomicInteger numbers = new AtomicInteger();
 
@@ -67,12 +70,26 @@ final class Script implements Lifecycle<Integer> {
     int number = numbers.incrementAndGet();
     onCreate.run();
     call("create", number);
+    IOException failure = createFailure;
+    if (failure != null) {
+      throw failure;
+    }
     return number;
+  }
+
+  @Override
+  public boolean hasOwnTimeouts() {
+    return ownTimeouts;
   }
 
   @Override
   public void activate(Integer object) throws IOException {
     call("activate", object);
+  }
+
+  @Override
+  public boolean validate(Integer object) throws IOException {
+    return call("validate", object);
   }
 
   @Override
@@ -106,10 +123,10 @@ final class Script implements Lifecycle<Integer> {
     threads.add(Thread.currentThread());
     Act act = acts.getOrDefault(call, acts.get(method));
     switch (act) {
-      case Act.THROW -> throw new IOException(call + " failed");
-      case Act.THROW_ERROR -> throw new LinkageError(call + " failed");
-      case Act.HANG -> hang();
-      default -> {}
+      case THROW -> throw new IOException(call + " failed");
+      case THROW_ERROR -> throw new LinkageError(call + " failed");
+      case HANG -> hang();
+      case null, default -> {}
     }
     return act != Act.SAY_INVALID;
   }

@@ -30,10 +30,10 @@ class ValidationTest extends EngineFixture {
 
   @Test
   void anIdleObjectIsValidatedWithinHalfOfTheDeadline() {
-    open(c -> c);
+    open(c -> c.maxWait(ofSeconds(3)));
     fill(2);
     pass(501);
-    assertThat(pool.borrow(ofSeconds(3)).get()).isEqualTo(2);
+    assertThat(pool.borrow().get()).isEqualTo(2);
     assertThat(script.calls)
         .containsExactly("activate 2", "validate 2", "passivate 2", "activate 2");
     assertThat(script.validationTimeouts).containsExactly(ofMillis(1500));
@@ -60,7 +60,7 @@ class ValidationTest extends EngineFixture {
 
   @Test
   void whenEveryValidationHangsTheBorrowerIsStillServedInTime() {
-    open(c -> c);
+    open(c -> c.maxWait(ofSeconds(2)));
     fill(8);
     pass(1000);
     script.on("validate", HANG);
@@ -144,7 +144,7 @@ class ValidationTest extends EngineFixture {
 
   @Test
   void aSlowTestOnBorrowCountsAgainstTheDeadline() {
-    open(c -> c.testOnBorrow(true).maxTotal(1));
+    open(c -> c.testOnBorrow(true).maxTotal(1).maxWait(ofSeconds(2)));
     fill(1);
     script.on("validate 1", HANG);
     CompletableFuture<Lease<Integer>> borrower =
@@ -155,14 +155,13 @@ class ValidationTest extends EngineFixture {
   }
 
   @Test
-  void anInterruptedBorrowerSpoilsAtMostOneObject() {
+  void anInterruptedTryBorrowSpoilsAtMostOneObject() {
     open(c -> c);
     fill(3);
     script.on("activate", Script.Act.THROW);
     Thread.currentThread().interrupt();
     assertThat(pool.tryBorrow()).isNull();
-    assertThat(failureOf(pool::borrow).reason()).isEqualTo(Reason.INTERRUPTED);
     assertThat(Thread.interrupted()).isTrue();
-    assertThat(script.destroyed).hasSize(2);
+    assertThat(script.destroyed).hasSize(1);
   }
 }

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class WaitingTest extends EngineFixture {
   @Test
   void timesOutAtMaxWaitAndSaysWhoHolds() {
-    open(c -> c.maxTotal(1));
+    open(c -> c.maxTotal(1).maxWait(ofSeconds(2)));
     borrow(1);
     var blocked = block(pool::borrow);
     var async = queue();

@@ -42,18 +42,13 @@ public final class ConfigTranslation {
       builder.name(name);
     }
     if (!source.getMaxWaitDuration().isNegative()) {
-      builder.maxWait(source.getMaxWaitDuration());
+      builder.maxWaitWhenExhausted(source.getMaxWaitDuration());
     }
     logDifferences(source);
     return builder.build();
   }
 
   private static void logDifferences(GenericObjectPoolConfig<?> source) {
-    logOnce(
-        source.getMaxWaitDuration().isNegative(),
-        "A negative maxWait in a Commons Pool config becomes "
-            + PoolConfig.defaults().maxWait().toMillis()
-            + " ms; to wait for ever, use a PoolConfig with maxWait(PoolConfig.FOREVER)");
     logOnce(
         limit(source.getMaxTotal()) > limit(source.getMaxIdle()),
         "A surplus over maxIdle is closed once it has gone unused for a second, not on its return");
