@@ -28,6 +28,11 @@ public interface Lease<T> extends AutoCloseable {
    */
   default void blockFor(Duration time) {}
 
+  /** Returns {@link System#nanoTime} to within about 10 ms, at less cost in a busy pool. */
+  default long nanoTime() {
+    return System.nanoTime();
+  }
+
   /** Ends the lease and destroys the object. Never throws. */
   void invalidate();
 

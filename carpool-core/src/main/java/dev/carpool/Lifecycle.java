@@ -11,7 +11,8 @@ import java.time.Duration;
 @FunctionalInterface
 public interface Lifecycle<T> {
   /**
-   * Makes an object. Runs on one of the pool's threads, so that no caller outwaits its deadline.
+   * Makes an object. Unless {@link #runsOnCaller}, this runs on one of the pool's threads, so that
+   * no caller outwaits its deadline.
    */
   T create() throws Exception;
 
@@ -26,6 +27,16 @@ public interface Lifecycle<T> {
    * take, unless {@code createTimeout} is set or the pool closes. Asked once.
    */
   default boolean hasOwnTimeouts() {
+    return false;
+  }
+
+  /**
+   * Tells whether these methods run on the thread that needs them, for a life cycle that uses that
+   * thread's locks or thread-locals. A blocking borrower then makes its own object, and {@code
+   * addObject}, {@code evict}, {@code clear} and {@code close} do their own work. No timeout ends a
+   * creation on a caller's thread, and {@code maxWait} bounds only the wait in line. Asked once.
+   */
+  default boolean runsOnCaller() {
     return false;
   }
 

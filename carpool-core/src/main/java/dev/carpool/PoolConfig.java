@@ -70,6 +70,11 @@ public final class PoolConfig {
     return values.maxTotal;
   }
 
+  /** See {@link Builder#suspended}. */
+  public boolean suspended() {
+    return values.suspended;
+  }
+
   /** See {@link Builder#maxIdle}. */
   public int maxIdle() {
     return values.maxIdle == null ? values.maxTotal : values.maxIdle;
@@ -279,6 +284,7 @@ public final class PoolConfig {
   public static final class Builder implements Cloneable {
     private String name = "pool";
     private int maxTotal = 8;
+    private boolean suspended;
     private @Nullable Integer maxIdle;
     private int minIdle;
     private boolean blockWhenExhausted = true;
@@ -323,6 +329,15 @@ public final class PoolConfig {
     /** The most objects that exist at once; negative for no limit. Default: 8. */
     public Builder maxTotal(int value) {
       maxTotal = value;
+      return this;
+    }
+
+    /**
+     * Whether the pool keeps and makes no object, so that borrowers find it exhausted. Default:
+     * false.
+     */
+    public Builder suspended(boolean value) {
+      suspended = value;
       return this;
     }
 

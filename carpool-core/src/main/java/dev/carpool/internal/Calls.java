@@ -20,6 +20,7 @@ final class Calls<T> {
 
   final String objectName;
   final boolean hasOwnTimeouts;
+  final boolean runsOnCaller;
   private final String poolName;
   private final Lifecycle<T> lifecycle;
   private final boolean activates;
@@ -37,6 +38,7 @@ final class Calls<T> {
     this.lifecycle = lifecycle;
     objectName = lifecycle.objectName();
     hasOwnTimeouts = lifecycle.hasOwnTimeouts();
+    runsOnCaller = lifecycle.runsOnCaller();
     activates = overrides(lifecycle, "activate");
     passivates = overrides(lifecycle, "passivate");
     configure(config);

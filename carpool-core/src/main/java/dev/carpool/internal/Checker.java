@@ -76,6 +76,9 @@ final class Checker<T> {
 
   /** Gives up the running checks of a closing pool; destroying an object ends a blocked call. */
   void abortRunning() {
+    if (stock.calls.runsOnCaller) {
+      return; // The closing thread would destroy an object that another is still testing.
+    }
     for (Check check : running) {
       stock.afterUnlock(() -> {
         check.finish(new Fault(CloseReason.POOL_CLOSED, null));
@@ -111,6 +114,7 @@ final class Checker<T> {
             entry,
             budget,
             /* validates= */ true,
+            /* here= */ false,
             () -> test(entry, budget, CloseReason.FAILED_BORROW_TEST));
   }
 
@@ -131,10 +135,15 @@ final class Checker<T> {
 
   /**
    * Runs an examination of a CHECKING entry; passing one that {@code validates} makes it trusted.
-   * The future completes when the entry is back in service or destroyed.
+   * The future completes when the entry is back in service or destroyed. One that runs {@code
+   * here}, on the calling thread, has no timeout.
    */
   CompletableFuture<?> start(
-      Entry<T> entry, long budget, boolean validates, Supplier<@Nullable Fault> examination) {
+      Entry<T> entry,
+      long budget,
+      boolean validates,
+      boolean here,
+      Supplier<@Nullable Fault> examination) {
     if (validates) {
       entry.unflag(Entry.SUSPECT);
     }
@@ -142,6 +151,10 @@ final class Checker<T> {
     running.add(check);
     promising.add(check);
     check.slow = stock.scheduler.schedule(SLOW, check::stopCountingOn);
+    if (here) {
+      stock.afterUnlock(() -> check.finish(examination.get()));
+      return check.done;
+    }
     // The margin lets a validation that keeps to its budget give its own answer.
     long timeout = budget + budget / 4;
     stock.afterUnlock(() ->

@@ -22,8 +22,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Makes objects on the pool's threads: in parallel while that works, and as a few probes while it
- * fails. A newly arrived borrower gets a probe at once; the others are spaced by a back-off.
- * Methods need the stock's lock.
+ * fails. A newly arrived borrower gets a probe at once; the others are spaced by a back-off. If the
+ * life cycle runs on callers, a borrower instead owns its attempt and runs it. Methods need the
+ * stock's lock.
  */
 final class Creator<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
@@ -43,6 +44,7 @@ final class Creator<T> {
   private final Random jitter = new Random();
   private final List<Attempt> attempts = new ArrayList<>();
   private final BackOff backOff = new BackOff(jitter);
+  private int owned;
   private boolean probeScheduled;
   private long latestSuccess;
   private long latestAttempt;
@@ -76,10 +78,18 @@ final class Creator<T> {
     return attempts.size();
   }
 
+  /** Returns how many of the running creations are for whoever is first in line. */
+  int unowned() {
+    return attempts.size() - owned;
+  }
+
   /** Starts what the waiters and minIdle call for, as far as room and back-off allow. */
   void startNeeded() {
     if (stock.closed || stock.room() <= 0) {
       return;
+    }
+    if (stock.calls.runsOnCaller) {
+      letWaitersCreate();
     }
     long now = stock.scheduler.nanoTime();
     if (backOff.isActive() && !stock.config.failFast() && isProbeOwed(now)) {
@@ -92,6 +102,16 @@ final class Creator<T> {
         return;
       }
       start(false);
+    }
+  }
+
+  private void letWaitersCreate() {
+    while (stock.room() > 0 && !stock.waiters.isEmpty()) {
+      Waiter<T> waiter = stock.waiters.first();
+      if (!waiter.isParked() || !(waiter.overdue || stock.checker.isWanted())) {
+        return;
+      }
+      stock.letCreate(waiter, begin(false, waiter)::runHere);
     }
   }
 
@@ -178,7 +198,7 @@ final class Creator<T> {
 
   private int shortOfMinIdle() {
     int minIdle = stock.config.minIdle();
-    int coming = stock.checker.running() + attempts.size() - stock.waiters.size();
+    int coming = stock.checker.running() + unowned() - stock.waiters.size();
     return minIdle == 0 ? 0 : minIdle - stock.idle.size() - Math.max(0, coming);
   }
 
@@ -189,7 +209,8 @@ final class Creator<T> {
     long firstArrival = stock.waiters.first().arrival;
     int count = 0;
     for (Attempt attempt : attempts) {
-      if (!attempt.isRetired()
+      if (attempt.owner == null
+          && !attempt.isRetired()
           && (attempt.number > firstArrival || now - attempt.startedAt < SLOW)) {
         count++;
       }
@@ -215,10 +236,16 @@ final class Creator<T> {
   }
 
   private Attempt start(boolean requested) {
-    Attempt attempt = new Attempt(requested);
+    Attempt attempt = begin(requested, null);
+    stock.afterUnlock(requested && stock.calls.runsOnCaller ? attempt::runHere : attempt::run);
+    return attempt;
+  }
+
+  private Attempt begin(boolean requested, @Nullable Waiter<T> owner) {
+    Attempt attempt = new Attempt(requested, owner);
     attempts.add(attempt);
+    owned += owner == null ? 0 : 1;
     latestAttempt = attempt.number;
-    stock.afterUnlock(attempt::run);
     return attempt;
   }
 
@@ -285,8 +312,12 @@ final class Creator<T> {
     /** Whether addObject asked for it, and so sees its failure. */
     private final boolean requested;
 
-    Attempt(boolean requested) {
+    /** The borrower that runs it, and gets its object or its failure. */
+    final @Nullable Waiter<T> owner;
+
+    Attempt(boolean requested, @Nullable Waiter<T> owner) {
       this.requested = requested;
+      this.owner = owner;
     }
 
     boolean isRetired() {
@@ -297,6 +328,17 @@ final class Creator<T> {
       boolean timed = config.hasCreateTimeout() || !stock.calls.hasOwnTimeouts;
       long timeout = timed ? config.createTimeout().toNanos() : Waiter.NO_DEADLINE;
       job.start(stock.scheduler, timeout, this::create, this::timeOut);
+    }
+
+    void runHere() {
+      create().run();
+    }
+
+    /** Tells whether it was still running. */
+    private boolean end() {
+      boolean running = attempts.remove(this);
+      owned -= running && owner != null ? 1 : 0;
+      return running;
     }
 
     private void timeOut() {
@@ -341,7 +383,7 @@ final class Creator<T> {
         fail(new UnfitException(fault));
         return;
       }
-      attempts.remove(this);
+      end();
       latestSuccess = Math.max(latestSuccess, number);
       backOff.succeeded();
       lastFailure = null;
@@ -350,13 +392,32 @@ final class Creator<T> {
         stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
       }
       scheduleExpiry(entry);
-      stock.offer(entry, /* proven= */ true, /* fresh= */ true);
+      if (owner == null) {
+        stock.offer(entry, /* proven= */ true, /* fresh= */ true);
+      } else {
+        handTo(owner, entry);
+      }
       done.complete(true);
+    }
+
+    /** A borrower keeps what it made while the pool closed, like one who came a moment earlier. */
+    private void handTo(Waiter<T> borrower, Entry<T> entry) {
+      if (isRetired() && !stock.closed) {
+        stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
+        stock.enqueue(borrower);
+      } else {
+        entry.move(entry.ticket(), Entry.CLAIMED);
+        stock.serve(borrower, entry, /* fresh= */ true);
+        stock.dispatch();
+      }
     }
 
     /** Of the failure and the timeout, the first counts. */
     private void fail(Throwable failure) {
-      if (!attempts.remove(this) || stock.closed) {
+      if (owner != null) {
+        stock.refuse(owner, reasonFor(failure), failure);
+      }
+      if (!end() || stock.closed) {
         return;
       }
       stock.ledger.createFailures++;
@@ -367,8 +428,10 @@ final class Creator<T> {
         noteFailure(failure, number);
       }
       boolean seen =
-          (current || config.failFast()) && !requested && refuseWaiters(this, failure, isolated);
-      if (!seen && !requested) {
+          requested
+              || owner != null
+              || ((current || config.failFast()) && refuseWaiters(this, failure, isolated));
+      if (!seen) {
         stock.inBackground(() -> stock.calls.swallow(failure));
       }
       done.completeExceptionally(failure);

@@ -22,16 +22,24 @@ final class Destroyer<T> {
     return running;
   }
 
-  /** Destroys on one of the pool's threads. */
+  /** Destroys on one of the pool's threads, unless the life cycle runs on callers. */
   void destroy(Entry<T> entry, CloseReason reason) {
-    stock.afterUnlock(new Disposal(entry, reason)::runOnWorker);
+    var _ = destroyAndTell(entry, reason);
   }
 
   /** As {@link #destroy}; the future completes when the place is free. */
   CompletableFuture<?> destroyAndTell(Entry<T> entry, CloseReason reason) {
     Disposal disposal = new Disposal(entry, reason);
-    stock.afterUnlock(disposal::runOnWorker);
+    stock.afterUnlock(runsHere(reason) ? disposal::runHere : disposal::runOnWorker);
     return disposal.done;
+  }
+
+  /** The timer runs none of the user's code, and retireAll never waits. */
+  private boolean runsHere(CloseReason reason) {
+    return switch (reason) {
+      case HUNG, SURPLUS, EXPIRED, RETIRED -> false;
+      default -> stock.calls.runsOnCaller;
+    };
   }
 
   /** Destroys on the calling thread once it has let go of the lock. */

@@ -75,6 +75,7 @@ final class Evictor<T> {
             entry,
             budget,
             validates,
+            /* here= */ requested && stock.calls.runsOnCaller,
             () -> {
               Fault fault = judge(candidate, config);
               return fault == null && validates

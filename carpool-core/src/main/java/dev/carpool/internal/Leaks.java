@@ -87,7 +87,7 @@ final class Leaks<T> {
     }
   }
 
-  /** Asks the life cycle, on a worker, whether a seeming leak is in use. No answer means no. */
+  /** Asks the life cycle whether a seeming leak is in use. No answer means no. */
   private final class Inquiry {
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private final Entry<T> entry;
@@ -99,8 +99,13 @@ final class Leaks<T> {
     Inquiry(Entry<T> entry) {
       this.entry = entry;
       long timeout = stock.config.lifecycleTimeout().toNanos();
-      stock.afterUnlock(() ->
-          new Job().start(stock.scheduler, timeout, this::ask, () -> stock.locked(this::timeOut)));
+      stock.afterUnlock(() -> {
+        if (stock.calls.runsOnCaller) {
+          ask().run();
+        } else {
+          new Job().start(stock.scheduler, timeout, this::ask, () -> stock.locked(this::timeOut));
+        }
+      });
     }
 
     private Runnable ask() {

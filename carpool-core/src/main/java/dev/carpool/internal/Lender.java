@@ -109,7 +109,8 @@ final class Lender<T> {
       return entry;
     }
     boolean blocks = stock.config.blockWhenExhausted();
-    Waiter<T> waiter = new Waiter<>(since, maxWait, limit, blocks && !interrupted);
+    long wait = calls.runsOnCaller && !blocks ? 0 : maxWait;
+    Waiter<T> waiter = new Waiter<>(since, wait, limit, blocks && !interrupted);
     waiter.interruptedBefore = blocks && interrupted;
     if (entry != null) {
       requireAnotherTry(waiter);
@@ -144,6 +145,10 @@ final class Lender<T> {
   private Waiter.Outcome<T> await(Waiter<T> waiter) {
     while (true) {
       Waiter.Outcome<T> outcome = waiter.outcome;
+      if (outcome instanceof Waiter.MayCreate<T>(Runnable creation)) {
+        creation.run();
+        continue;
+      }
       if (outcome != null) {
         return outcome;
       }
@@ -199,7 +204,9 @@ final class Lender<T> {
     if (Thread.currentThread().isInterrupted()) {
       throw refusal(waiter, Reason.INTERRUPTED, null);
     }
-    if (waiter.limit == WaitLimit.DEADLINE && waiter.timeLeft(stock.scheduler.nanoTime()) <= 0) {
+    if (waiter.limit == WaitLimit.DEADLINE
+        && !calls.runsOnCaller
+        && waiter.timeLeft(stock.scheduler.nanoTime()) <= 0) {
       throw refusal(waiter, Reason.TIMEOUT, null);
     }
   }
@@ -239,6 +246,10 @@ final class Lender<T> {
     entry.noteBorrower(borrower);
     entry.trace = trace;
     return entry.move(ticket, Entry.LENT);
+  }
+
+  long now() {
+    return clock.peek();
   }
 
   void touch(Entry<T> entry) {

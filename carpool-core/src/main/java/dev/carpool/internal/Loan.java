@@ -41,6 +41,11 @@ final class Loan<T> implements Lease<T> {
   }
 
   @Override
+  public long nanoTime() {
+    return lender.now();
+  }
+
+  @Override
   public void invalidate() {
     lender.invalidate(entry, ticket);
   }

@@ -129,6 +129,9 @@ final class Stock<T> {
   }
 
   int maxTotal() {
+    if (config.suspended()) {
+      return 0;
+    }
     return config.maxTotal() < 0 ? Integer.MAX_VALUE : config.maxTotal();
   }
 
@@ -143,6 +146,10 @@ final class Stock<T> {
 
   /** Returns how many waiters can be served with no return: by a check, or by a creation. */
   int obtainable() {
+    if (calls.runsOnCaller) {
+      // Calls on other callers' threads have no timeout, so nobody counts on them.
+      return Math.max(0, room()) + creator.unowned() + checker.promising();
+    }
     return maxTotal() - entries.size() + checker.running();
   }
 
@@ -267,7 +274,7 @@ final class Stock<T> {
       destroyer.destroy(entry, unwanted);
     } else if (proven && !waiters.isEmpty() && !entry.has(Entry.SUSPECT)) {
       entry.move(entry.ticket(), Entry.CLAIMED);
-      serveFirst(entry, fresh);
+      serve(waiters.first(), entry, fresh && !calls.runsOnCaller);
     } else if (entry.has(Entry.LISTED)) {
       entry.move(entry.ticket(), Entry.IDLE);
     } else if (fresh) {
@@ -368,7 +375,7 @@ final class Stock<T> {
       }
       if (!checker.isDue(entry, clock.peek())) {
         if (entry.take(Entry.CLAIMED)) {
-          serveFirst(entry, false);
+          serve(waiters.first(), entry, false);
         }
       } else if (!checker.isWanted()) {
         break;
@@ -380,8 +387,14 @@ final class Stock<T> {
     creator.startNeeded();
   }
 
-  private void serveFirst(Entry<T> entry, boolean fresh) {
-    Waiter<T> waiter = waiters.first();
+  /** Takes a waiter out of the line, to run a creation on its own thread. */
+  void letCreate(Waiter<T> waiter, Runnable creation) {
+    waiters.remove(waiter);
+    settle(waiter, new Waiter.MayCreate<>(creation));
+  }
+
+  /** Gives a waiter a CLAIMED entry. */
+  void serve(Waiter<T> waiter, Entry<T> entry, boolean fresh) {
     waiters.remove(waiter);
     idle.remove(entry);
     entry.stamp = clock.now();
@@ -394,7 +407,10 @@ final class Stock<T> {
 
   private void settle(Waiter<T> waiter, Waiter.Outcome<T> outcome) {
     waiter.outcome = outcome;
-    afterUnlock(waiter::wake);
+    // A thread that settles itself is awake, and a stray unpark would reach the user's code.
+    if (!waiter.isParked() || !waiter.thread.equals(Thread.currentThread())) {
+      afterUnlock(waiter::wake);
+    }
   }
 
   /** Ensures that an entry is not lent again: destroys it now if idle, else when it comes back. */

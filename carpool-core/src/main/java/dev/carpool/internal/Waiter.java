@@ -73,6 +73,9 @@ class Waiter<T> {
   /** With a claimed entry, which is {@code fresh} if it comes straight from creation. */
   record Served<T>(Entry<T> entry, long ticket, boolean fresh) implements Outcome<T> {}
 
+  /** With a place for a new object. The borrower runs the creation, which settles it again. */
+  record MayCreate<T>(Runnable creation) implements Outcome<T> {}
+
   /** With nothing. */
   record Refused<T>(Reason reason, @Nullable Throwable cause) implements Outcome<T> {}
 }

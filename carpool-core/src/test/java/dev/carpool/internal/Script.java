@@ -33,6 +33,7 @@ final class Script implements Lifecycle<Integer> {
   final Set<Thread> threads = ConcurrentHashMap.newKeySet();
   volatile Runnable onCreate = () -> {};
   volatile boolean ownTimeouts;
+  volatile boolean onCaller;
   volatile @Nullable IOException createFailure;
   private final Map<String, Act> acts = new ConcurrentHashMap<>();
   private final AtomicInteger numbers = new AtomicInteger();
@@ -80,6 +81,11 @@ final class Script implements Lifecycle<Integer> {
   @Override
   public boolean hasOwnTimeouts() {
     return ownTimeouts;
+  }
+
+  @Override
+  public boolean runsOnCaller() {
+    return onCaller;
   }
 
   @Override
