@@ -18,14 +18,16 @@ import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.SafeEncoder;
 
 /** A control connection on a socket of its own. Each step runs on one of the fleet's threads. */
-final class ControlWire implements ControlConnection {
+public final class ControlWire implements ControlConnection {
   private final Fleet fleet;
   private final Dialer dialer;
+  private final long timeout;
   // Completed before the connection is handed out.
   private final CompletableFuture<Wire> wire = new CompletableFuture<>();
 
-  ControlWire(Fleet fleet, HostAndPort address) {
+  ControlWire(Fleet fleet, HostAndPort address, long timeout) {
     this.fleet = fleet;
+    this.timeout = timeout;
     this.dialer = new Dialer(address, fleet.client(), fleet.crew().watchdog(), plain -> {});
   }
 
@@ -38,7 +40,7 @@ final class ControlWire implements ControlConnection {
 
   @Override
   public CompletionStage<Reply> ask(List<byte[]> command) {
-    return run(() -> toReply(wire.join().call(Command.ofBytes(command), fleet.questionTimeout())));
+    return run(() -> toReply(wire.join().call(Command.ofBytes(command), timeout)));
   }
 
   /** A step that fails closes the connection. */
@@ -62,7 +64,8 @@ final class ControlWire implements ControlConnection {
     return result;
   }
 
-  private static Reply toReply(@Nullable Object reply) {
+  /** Translates what a wire has read. */
+  public static Reply toReply(@Nullable Object reply) {
     if (reply == null) {
       return Reply.NIL;
     }

@@ -70,9 +70,14 @@ public final class Fleet implements AutoCloseable {
 
   /** Returns a source of control connections, which close with the fleet if not before. */
   public ControlConnection.Connector connector(HostAndPort address) {
+    return connector(address, questionTimeout());
+  }
+
+  /** As {@link #connector(HostAndPort)}, with the given time for each reply. */
+  public ControlConnection.Connector connector(HostAndPort address, long timeout) {
     return () -> {
       try {
-        return add(controls, () -> new ControlWire(this, address)).connect();
+        return add(controls, () -> new ControlWire(this, address, timeout)).connect();
       } catch (CommandNotSentException fleetClosed) {
         return CompletableFuture.failedStage(fleetClosed);
       }
