@@ -16,7 +16,6 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -81,8 +80,7 @@ public final class CarpoolClient<L extends AbstractRedisClient> implements AutoC
    */
   public <C extends StatefulConnection<?, ?>> Carpool<C> pool(
       Supplier<? extends CompletionStage<? extends C>> connect, PoolConfig config) {
-    return new ConnectionPool<>(
-        supervisor, connect, config, () -> CompletableFuture.completedFuture(null));
+    return new ConnectionPool<>(supervisor, connect, config, null);
   }
 
   /** As {@link #pool}, for a pool that shuts the client down after its last connection. */

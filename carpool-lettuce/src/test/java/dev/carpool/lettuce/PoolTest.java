@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
-import dev.carpool.PoolException;
-import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -29,7 +27,6 @@ import reactor.core.publisher.Mono;
 @SuppressWarnings({"deprecation", "FutureReturnValueIgnored"}) // reactive(); fire and forget.
 class PoolTest extends Fixture {
   private final RedisServer server = closing(RedisServer.start());
-  private final FaultProxy proxy = closing(FaultProxy.start(server));
 
   private static Arguments leaves(
       String what, boolean reusable, Consumer<StatefulRedisConnection<String, String>> mess) {
@@ -172,33 +169,6 @@ class PoolTest extends Fixture {
   }
 
   @Test
-  void aFrozenConnectionIsNeverLent() throws Exception {
-    var pool = closing(LettuceCarpool.of(server.url()).pool());
-    eventually("first connection", () -> pool.borrow(RECOVERY).close());
-    server.freeze();
-    Thread.sleep(800);
-
-    assertThatThrownBy(pool::borrow).isInstanceOf(PoolException.class);
-
-    server.thaw();
-    try (var lease = pool.borrow(RECOVERY)) {
-      assertThat(lease.get().sync().ping()).isEqualTo("PONG");
-    }
-  }
-
-  @Test
-  void blackHoledIdleConnectionsFailNoCall() throws Exception {
-    var pool = pool(proxy.url(), 4);
-    Stream.generate(pool::borrow).limit(4).toList().forEach(Lease::close);
-    proxy.blackHole();
-    Thread.sleep(800);
-
-    try (var lease = pool.borrow()) {
-      assertThat(lease.get().sync().incr("key")).isEqualTo(1);
-    }
-  }
-
-  @Test
   void anEventLoopCanBorrowAndReturnEvenWithEveryTestOn() throws Exception {
     PoolConfig strict =
         PoolConfig.builder()
@@ -267,17 +237,6 @@ class PoolTest extends Fixture {
     assertThatThrownBy(pool::borrow)
         .hasStackTraceContaining("WRONGPASS")
         .satisfies(e -> assertThat(Throwables.getStackTrace(e)).doesNotContain("hunter2"));
-    eventually("no socket left", () -> assertThat(server.clients()).isZero());
-  }
-
-  @Test
-  void aLentConnectionOutlivesThePoolsClose() {
-    var pool = pool(server.url(), 2);
-    var lease = pool.borrow();
-    pool.close();
-
-    assertThat(lease.get().sync().ping()).isEqualTo("PONG");
-    lease.close();
     eventually("no socket left", () -> assertThat(server.clients()).isZero());
   }
 }

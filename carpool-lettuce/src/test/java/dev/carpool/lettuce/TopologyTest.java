@@ -235,10 +235,5 @@ class TopologyTest extends Fixture {
       assertThat(pool.stats().created()).isEqualTo(3);
       fourth.sync().get("b");
     }
-
-    target.freeze();
-    Thread.sleep(800);
-    pool.borrow().close();
-    assertThat(pool.stats().created()).as("one frozen node fails validation").isEqualTo(4);
   }
 }

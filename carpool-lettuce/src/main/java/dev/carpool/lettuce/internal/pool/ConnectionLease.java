@@ -4,6 +4,7 @@ import dev.carpool.Lease;
 import dev.carpool.lettuce.internal.client.GuardedClusterConnection;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
 
 /** A lease on a connection. Closing either ends both. */
 final class ConnectionLease<C extends StatefulConnection<?, ?>> implements Lease<C> {
@@ -38,6 +39,11 @@ final class ConnectionLease<C extends StatefulConnection<?, ?>> implements Lease
   @Override
   public void holdIndefinitely() {
     lease.holdIndefinitely();
+  }
+
+  @Override
+  public void blockFor(Duration limit) {
+    lease.blockFor(limit);
   }
 
   @Override

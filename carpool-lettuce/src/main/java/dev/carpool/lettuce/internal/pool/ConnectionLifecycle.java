@@ -1,44 +1,131 @@
 package dev.carpool.lettuce.internal.pool;
 
 import dev.carpool.Lifecycle;
+import dev.carpool.PoolConfig;
 import dev.carpool.lettuce.internal.client.Supervisor;
-import dev.carpool.lettuce.internal.time.Timeouts;
+import dev.carpool.redis.ErrorReply;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.api.StatefulConnection;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Opens, validates and closes the pool's connections. Only opening and validating ever block. */
+/**
+ * Opens, validates and closes the pool's connections. Only opening and validating ever block.
+ *
+ * <p>In an outage, stock Lettuce's pool lends a connection that is reconnecting, and the command
+ * waits for that. Here no such connection is lent, so it is the borrower that waits, and as long.
+ */
 final class ConnectionLifecycle implements Lifecycle<Pooled> {
+  private static final Logger LOG = LoggerFactory.getLogger(ConnectionLifecycle.class);
+  private static final long LEAST_RETRY_MILLIS = 50;
+  private static final long MOST_RETRY_MILLIS = 300;
+
   private final Supervisor supervisor;
   private final Supplier<? extends CompletionStage<? extends StatefulConnection<?, ?>>> connect;
-  private final Runnable onSilence;
-  private final Set<Pooled> open = ConcurrentHashMap.newKeySet();
-  private final CompletableFuture<Void> drained = new CompletableFuture<>();
-  private volatile boolean finished;
+  private final OpenConnections open;
+  private final Pings pings;
+
+  private volatile PoolConfig config;
+  // Null until the first connection has been opened.
+  private volatile @Nullable Duration commandTimeout;
+  private volatile @Nullable Throwable retriedFailure;
+  // Whether a connection has lost its socket since the last connect that succeeded.
+  private volatile boolean lostOne;
 
   ConnectionLifecycle(
       Supervisor supervisor,
       Supplier<? extends CompletionStage<? extends StatefulConnection<?, ?>>> connect,
-      Runnable onSilence) {
+      OpenConnections open,
+      PoolConfig config) {
     this.supervisor = supervisor;
     this.connect = connect;
-    this.onSilence = onSilence;
+    this.open = open;
+    this.pings = new Pings(supervisor);
+    this.config = config;
+  }
+
+  void reconfigure(PoolConfig changed) {
+    config = changed;
+  }
+
+  /** Returns why connects fail while they are being tried again, which the engine does not see. */
+  @Nullable Throwable retriedFailure() {
+    return retriedFailure;
+  }
+
+  @Override
+  public String objectName() {
+    return "connection";
+  }
+
+  @Override
+  public boolean hasOwnTimeouts() {
+    return true;
   }
 
   @Override
   public Pooled create() throws Exception {
+    long start = System.nanoTime();
+    while (true) {
+      try {
+        Pooled pooled = connectOnce();
+        retriedFailure = null;
+        lostOne = false;
+        return pooled;
+      } catch (InterruptedException e) {
+        throw e;
+      } catch (Exception e) {
+        // A server that has just restarted may not have its users yet.
+        if (System.nanoTime() - start >= reconnectWaitNanos() || (isRefusedLogin(e) && !lostOne)) {
+          retriedFailure = null;
+          throw e;
+        }
+        if (retriedFailure == null) {
+          LOG.warn("Pool '{}' cannot connect, and keeps trying: {}", config.name(), e.toString());
+        }
+        retriedFailure = e;
+      }
+      Thread.sleep(ThreadLocalRandom.current().nextLong(LEAST_RETRY_MILLIS, MOST_RETRY_MILLIS));
+    }
+  }
+
+  /** Returns 0 where stock's pool would have no reconnecting connection to lend, or to wait on. */
+  private long reconnectWaitNanos() {
+    Duration timeout = commandTimeout;
+    boolean failsAtOnce =
+        config.failFast()
+            || config.testOnBorrow()
+            || !supervisor.options().isAutoReconnect()
+            || supervisor.rejectsWhileDisconnected()
+            || open.isFinished();
+    return timeout == null || failsAtOnce ? 0 : pings.timeoutNanos(timeout);
+  }
+
+  private static boolean isRefusedLogin(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof RedisCommandExecutionException) {
+        ErrorReply reply = ErrorReply.of(cause.getMessage());
+        return reply == ErrorReply.WRONG_PASSWORD || reply == ErrorReply.NOT_AUTHENTICATED;
+      }
+    }
+    return false;
+  }
+
+  private Pooled connectOnce() throws Exception {
     CompletableFuture<? extends StatefulConnection<?, ?>> opening =
         connect.get().toCompletableFuture();
     try {
-      Pooled pooled = new Pooled(opening.get());
-      pooled.greet(supervisor);
+      Pooled pooled = new Pooled(opening.get(), open::remove);
+      pings.greet(pooled);
+      commandTimeout = pooled.connection().getTimeout();
       open.add(pooled);
       return pooled;
     } catch (Exception e) {
@@ -49,43 +136,22 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
 
   @Override
   public void activate(Pooled pooled) {
-    if (!pooled.isIntact()) {
+    if (!pooled.isLendable()) {
+      lostOne = true;
       throw new RedisConnectionException("The connection was lost while it was idle");
     }
   }
 
   @Override
   public boolean validate(Pooled pooled) throws Exception {
-    return validate(pooled, Timeouts.DEFAULT_CONNECT);
+    return pings.isAnswered(pooled);
   }
 
-  @Override
-  public boolean validate(Pooled pooled, Duration timeout) throws Exception {
-    try {
-      return pooled.answers(timeout);
-    } catch (TimeoutException silent) {
-      // Trying each of the others in turn would use up the borrower's time.
-      onSilence.run();
-      return false;
-    }
-  }
-
-  /** May run on an event loop, which the close itself needs. */
   @Override
   public void destroy(Pooled pooled) {
-    var _ = pooled.connection().closeAsync();
-    open.remove(pooled);
-    if (finished && open.isEmpty()) {
-      drained.complete(null);
+    if (!pooled.isIntact()) {
+      lostOne = true;
     }
-  }
-
-  /** Tells that the pool has closed. The future completes when its last connection has. */
-  CompletableFuture<Void> finish() {
-    finished = true;
-    if (open.isEmpty()) {
-      drained.complete(null);
-    }
-    return drained;
+    pooled.destroy();
   }
 }

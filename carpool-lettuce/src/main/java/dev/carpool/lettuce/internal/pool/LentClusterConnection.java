@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * out belong to the same loan. Lettuce's node selections cannot, so using one costs the connection.
  */
 final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionImpl<K, V>
-    implements Dispatcher<K, V> {
+    implements StatefulRedisClusterConnection<K, V>, Dispatcher<K, V> {
   private final GuardedClusterConnection<K, V> pooled;
   private final Loan loan;
   private volatile @Nullable RedisAdvancedClusterCommands<K, V> syncApi;

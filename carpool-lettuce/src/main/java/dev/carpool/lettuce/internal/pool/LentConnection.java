@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * all of which end at {@link #dispatch}. So one check sees, or refuses, every command.
  */
 final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
-    implements Dispatcher<K, V> {
+    implements StatefulRedisConnection<K, V>, Dispatcher<K, V> {
   private final StatefulRedisConnection<K, V> pooled;
   private final Loan loan;
   private volatile @Nullable RedisCommands<K, V> syncApi;

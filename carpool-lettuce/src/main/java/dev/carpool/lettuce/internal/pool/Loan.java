@@ -8,16 +8,20 @@ import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.EventLoops;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
 import dev.carpool.redis.ConnectionState;
 import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.RedisCommand;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,9 +29,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One borrower's use of a pooled connection. The connection goes back only when every command of
- * the loan has been answered and what they changed is undone; otherwise it is destroyed. Ending a
- * loan never waits for that.
+ * One borrower's use of a pooled connection. The connection is lent again only when what the loan's
+ * commands changed is known and undone; otherwise it is destroyed. Either way the commands that
+ * were sent get their replies, and ending a loan never waits.
  *
  * <p>The monitor guards the plain fields. It is never held while a command is sent or the pool is
  * called, and the reply to a plain command does not take it.
@@ -42,9 +46,12 @@ final class Loan implements CallObserver {
   private final ConnectionState state;
   private final AtomicInteger pending = new AtomicInteger();
   private final Map<Object, Runnable> restorers = new HashMap<>();
+  // Commands that have been accepted, and whose place on the connection is not yet fixed.
+  private final AtomicInteger dispatching = new AtomicInteger();
+  private final List<Call<?, ?, ?>> unflushed = new ArrayList<>();
+  private final List<Call<?, ?, ?>> blocking = new ArrayList<>();
+  private long commands;
   private boolean autoFlush = true;
-  private boolean unflushed;
-  private int blocking;
   private boolean pendingGivenUp;
   private boolean spoiled;
   private boolean returning;
@@ -81,12 +88,13 @@ final class Loan implements CallObserver {
       return;
     }
     lease.touch();
-    if (call.deadline().budgetNanos() == Timeouts.NONE && call.blockMillis() != 0) {
-      lease.holdIndefinitely();
+    if (call.blockMillis() != 0) {
+      reportBlock(call);
     }
     try {
       connection.dispatch(command);
     } finally {
+      dispatching.decrementAndGet();
       if (call.isInMulti()) {
         // It ends only with its transaction, which the return discards.
         discharge();
@@ -94,16 +102,59 @@ final class Loan implements CallObserver {
     }
   }
 
+  /** Tells the pool how long the holder may block, so that other borrowers wait for their turn. */
+  private void reportBlock(Call<?, ?, ?> call) {
+    long budget = call.deadline().budgetNanos();
+    if (isEndless(call)) {
+      lease.holdIndefinitely();
+    } else if (budget == Timeouts.NONE) {
+      lease.blockFor(Duration.ofMillis(call.blockMillis()));
+    } else {
+      lease.blockFor(Duration.ofNanos(budget));
+    }
+  }
+
+  private static boolean isEndless(Call<?, ?, ?> call) {
+    return call.blockMillis() == Commands.FOREVER && call.deadline().budgetNanos() == Timeouts.NONE;
+  }
+
+  /** Counts a wait for a slow reply as a block, since the command's timeout ends it as surely. */
+  void reportSlowReply(Duration until) {
+    boolean waits;
+    synchronized (this) {
+      waits = !returning && blocking.isEmpty() && expectsReply();
+    }
+    if (waits) {
+      lease.blockFor(until);
+    }
+  }
+
+  /** Tells whether a command is on its way whose reply or timeout is certain to come. */
+  synchronized boolean expectsReply() {
+    return pending.get() > unflushed.size() && blocking.stream().noneMatch(Loan::isEndless);
+  }
+
+  /** Returns how many commands the borrower has issued. */
+  synchronized long commands() {
+    return commands;
+  }
+
   private synchronized boolean enrol(Call<?, ?, ?> call) {
     if (ended || !call.reportTo(this)) {
       return false;
     }
+    commands++;
     pending.incrementAndGet();
+    dispatching.incrementAndGet();
     if (!call.trait().isShareable()) {
       onlyPlain = false;
     }
-    blocking += call.blockMillis() == 0 ? 0 : 1;
-    unflushed |= !autoFlush;
+    if (call.blockMillis() != 0) {
+      blocking.add(call);
+    }
+    if (!autoFlush) {
+      unflushed.add(call);
+    }
     // State is followed on one server and outside MULTI only.
     spoiled |= !isStateless(call.trait()) && (call.isInMulti() || !isOneServer());
     return true;
@@ -131,15 +182,21 @@ final class Loan implements CallObserver {
       if (!onlyPlain || ending != Call.Ending.ANSWERED) {
         record(call, ending);
       }
+      if (call.blockMillis() != 0 && pending.get() == 1) {
+        lease.blockFor(Duration.ZERO);
+      }
       discharge();
     }
   }
 
   private synchronized void record(Call<?, ?, ?> call, Call.Ending ending) {
-    blocking -= call.blockMillis() == 0 ? 0 : 1;
+    if (call.blockMillis() != 0) {
+      blocking.remove(call);
+    }
     String error = call.error();
     if (ending != Call.Ending.ANSWERED || (error != null && call.trait() == CommandTrait.MULTI)) {
       spoiled = true;
+      pooled.markBroken();
     } else if (error == null) {
       state.succeeded(call.trait(), call.arguments());
     } else {
@@ -155,7 +212,6 @@ final class Loan implements CallObserver {
 
   /** Makes a change to the connection, to be taken back at the end; nothing once that has come. */
   synchronized void change(Object subject, Runnable apply, Runnable restore) {
-
     if (!ended) {
       apply.run();
       restorers.putIfAbsent(subject, restore);
@@ -177,7 +233,7 @@ final class Loan implements CallObserver {
       if (ended) {
         return;
       }
-      unflushed = false;
+      unflushed.clear();
     }
     connection.flushCommands();
   }
@@ -189,11 +245,25 @@ final class Loan implements CallObserver {
 
   /** Ends the loan. The future completes when the pool has the connection, or its place, back. */
   CompletableFuture<Void> end() {
+    List<Call<?, ?, ?>> dropped;
     synchronized (this) {
-      if (!ended && (unflushed || blocking > 0)) {
-        giveUpPending();
+      if (ended) {
+        return returned;
       }
+      dropped = List.copyOf(unflushed);
+      unflushed.clear();
+      spoiled |= !dropped.isEmpty() || !blocking.isEmpty();
+      // A blocked command that nobody waits for would take an element and lose it.
+      pendingGivenUp =
+          !blocking.isEmpty()
+              && (Thread.currentThread().isInterrupted()
+                  || blocking.stream().allMatch(Call::isAbandoned));
       ended = true;
+    }
+    for (Call<?, ?, ?> call : dropped) {
+      if (call.isUnsent()) {
+        call.fail("the connection was returned to the pool without a flush", null);
+      }
     }
     returnIfSettled();
     return returned;
@@ -201,15 +271,27 @@ final class Loan implements CallObserver {
 
   void invalidate() {
     synchronized (this) {
-      giveUpPending();
+      if (ended) {
+        return;
+      }
+      spoiled = true;
+      pendingGivenUp = true;
       ended = true;
     }
     returnIfSettled();
   }
 
-  private void giveUpPending() {
-    spoiled = true;
-    pendingGivenUp = true;
+  /**
+   * Tells whether the pool need not wait for the replies. It need not if the connection is to be
+   * closed after them, nor if they change nothing and later commands are certain to follow them.
+   */
+  private boolean mayReturnUnanswered() {
+    return spoiled
+        || (onlyPlain
+            && dispatching.get() == 0
+            && isOneServer()
+            && !(pooled.connection() instanceof StatefulRedisMasterReplicaConnection)
+            && pooled.isResponsive());
   }
 
   private void returnIfSettled() {
@@ -218,18 +300,26 @@ final class Loan implements CallObserver {
     }
     boolean reusable;
     List<List<String>> undo;
+    boolean first;
     synchronized (this) {
-      if (returning || (pending.get() > 0 && !pendingGivenUp)) {
+      boolean unanswered = pending.get() > 0 && !pendingGivenUp;
+      if (unanswered && (returning || !mayReturnUnanswered())) {
         return;
       }
+      first = !returning;
       returning = true;
-      reusable = !spoiled && state.canBeUndone() && pooled.isIntact();
+      if (unanswered) {
+        pooled.keepOpenFor(this);
+      }
+      reusable = first && !spoiled && state.canBeUndone() && pooled.isIntact();
       undo = state.undoCommands();
       if (reusable) {
         restorers.values().forEach(Runnable::run);
       }
     }
-    if (!reusable || undo.isEmpty()) {
+    if (!first) {
+      pooled.answered(this);
+    } else if (!reusable || undo.isEmpty()) {
       giveBack(reusable);
     } else {
       CompletableFuture<?>[] answers =
@@ -249,7 +339,7 @@ final class Loan implements CallObserver {
     AsyncCommand<K, V, String> command =
         new AsyncCommand<>(
             new Command<>(
-                CommandType.valueOf(words.get(0)),
+                CommandType.valueOf(words.getFirst()),
                 new StatusOutput<>(connection.getCodec()),
                 arguments));
     try {
@@ -264,7 +354,10 @@ final class Loan implements CallObserver {
     if (!clean || (pooled.connection() instanceof StatefulRedisConnection<?, ?> c && c.isMulti())) {
       lease.invalidate();
     } else if (returnMayBlock && EventLoops.isCurrent()) {
-      var _ = CompletableFuture.runAsync(lease::close).thenRun(() -> returned.complete(null));
+      Thread.startVirtualThread(() -> {
+        lease.close();
+        returned.complete(null);
+      });
       return;
     } else {
       lease.close();

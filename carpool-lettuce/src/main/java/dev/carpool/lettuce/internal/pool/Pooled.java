@@ -2,80 +2,122 @@ package dev.carpool.lettuce.internal.pool;
 
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.CallObserver;
-import dev.carpool.lettuce.internal.client.Supervisor;
-import dev.carpool.lettuce.internal.socket.Ping;
 import dev.carpool.lettuce.internal.socket.SocketGuard;
-import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.output.StatusOutput;
-import io.lettuce.core.protocol.Command;
-import io.lettuce.core.protocol.CommandType;
-import java.time.Duration;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/**
- * A connection in the pool, and the sockets that it has used: one, or one for each node. If any of
- * them is lost the connection is not lent again, though Lettuce would reconnect it.
- */
+/** A connection in the pool, the sockets that it has used, and the loans that still need it. */
 final class Pooled implements CallObserver {
   private final StatefulConnection<?, ?> connection;
+  private final boolean survivesLostSockets;
   private final List<SocketGuard> sockets = new CopyOnWriteArrayList<>();
+  private final Consumer<Pooled> afterClose;
+  private final AtomicBoolean closed = new AtomicBoolean();
 
-  Pooled(StatefulConnection<?, ?> connection) {
+  /** Loans that the pool has back while commands of theirs are unanswered. */
+  private final Set<Loan> unanswered = ConcurrentHashMap.newKeySet();
+
+  private volatile @Nullable Loan lastLoan;
+  private volatile boolean broken;
+  private volatile boolean destroyed;
+
+  Pooled(StatefulConnection<?, ?> connection, Consumer<Pooled> afterClose) {
+    this.afterClose = afterClose;
     this.connection = connection;
+    // One lost node must not cost the way to the others, which a new connection might wait for.
+    this.survivesLostSockets =
+        connection instanceof StatefulRedisClusterConnection
+            && connection.getOptions().isAutoReconnect();
   }
 
   StatefulConnection<?, ?> connection() {
     return connection;
   }
 
-  /** Sends the first command, which finds the socket and a server that is still loading. */
-  void greet(Supervisor supervisor) throws InterruptedException, ExecutionException {
-    Call<?, ?, ?> ping = sendPing(connection, supervisor);
-    ping.deadline().start();
-    try {
-      ping.get();
-    } catch (ExecutionException e) {
-      if (!(e.getCause() instanceof RedisCommandExecutionException refusal
-          && Ping.showsService(refusal.getMessage()))) {
-        throw e;
-      }
-    }
+  /** Returns the sockets that are open and are to stay so, and forgets the others. */
+  List<SocketGuard> lastingSockets() {
+    sockets.removeIf(socket -> !socket.isLasting());
+    return List.copyOf(sockets);
   }
 
-  private <K, V> Call<K, V, String> sendPing(StatefulConnection<K, V> on, Supervisor supervisor) {
-    Command<K, V, String> ping = new Command<>(CommandType.PING, new StatusOutput<>(on.getCodec()));
-    Call<K, V, String> call = new Call<>(ping, supervisor, on.getTimeout(), false);
-    call.reportTo(this);
-    on.dispatch(call);
-    return call;
-  }
-
+  /** Tells whether nothing has been lost: no socket, and no reply. */
   boolean isIntact() {
     for (SocketGuard socket : sockets) {
       if (!socket.isLasting()) {
+        if (!survivesLostSockets) {
+          return false;
+        }
+        sockets.remove(socket);
+      }
+    }
+    return !broken;
+  }
+
+  /** Tells whether no socket is known to be silent. */
+  boolean isResponsive() {
+    for (SocketGuard socket : sockets) {
+      if (!socket.isFit()) {
         return false;
       }
     }
     return true;
   }
 
-  /** Tells whether every socket answers a PING. */
-  boolean answers(Duration timeout)
-      throws InterruptedException, ExecutionException, TimeoutException {
-    if (!isIntact()) {
-      return false;
+  /** A new connection always is: it has just answered, and Lettuce reconnects it if need be. */
+  boolean isLendable() {
+    return lastLoan == null || (isIntact() && (unanswered.isEmpty() || isResponsive()));
+  }
+
+  void markBroken() {
+    broken = true;
+  }
+
+  void lentTo(Loan loan) {
+    lastLoan = loan;
+  }
+
+  /** Returns the loans that have a borrower or expect a reply, and the last one in any case. */
+  Stream<Loan> loans() {
+    return Stream.concat(Stream.ofNullable(lastLoan), unanswered.stream());
+  }
+
+  /** Keeps the connection open for the replies to a loan that has ended. */
+  void keepOpenFor(Loan loan) {
+    unanswered.add(loan);
+  }
+
+  void answered(Loan loan) {
+    unanswered.remove(loan);
+    closeIfUnused();
+  }
+
+  /** Closes the connection as soon as no ended loan expects a reply. */
+  void destroy() {
+    destroyed = true;
+    closeIfUnused();
+  }
+
+  private void closeIfUnused() {
+    if (destroyed && unanswered.isEmpty()) {
+      close();
     }
-    CompletableFuture<Boolean> all = CompletableFuture.completedFuture(true);
-    for (SocketGuard socket : sockets) {
-      all = all.thenCombine(socket.ping(), Boolean::logicalAnd);
+  }
+
+  /** May run on an event loop, which the close itself needs, and so does not wait. */
+  void close() {
+    broken = true;
+    if (closed.compareAndSet(false, true)) {
+      var _ = connection.closeAsync();
+      afterClose.accept(this);
     }
-    return all.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
   }
 
   @Override
@@ -85,6 +127,6 @@ final class Pooled implements CallObserver {
 
   @Override
   public void ended(Call<?, ?, ?> call, Call.Ending ending) {
-    // The greeting's outcome is in its future.
+    // The outcome of the pool's own PING is in its future.
   }
 }
