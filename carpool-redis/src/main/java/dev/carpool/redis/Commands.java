@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Classifies commands by their bytes, since the drivers' own flags miss raw commands. */
@@ -13,6 +14,15 @@ public final class Commands {
 
   // Longer than any keyword or number that is looked at, so that no large value is copied.
   private static final int LONGEST_WORD = 64;
+
+  private static final Set<String> MODULE_READS =
+      Set.of(
+          """
+          JSON.GET JSON.MGET JSON.TYPE JSON.STRLEN JSON.ARRLEN JSON.ARRINDEX JSON.OBJKEYS
+          JSON.OBJLEN JSON.RESP BF.EXISTS BF.MEXISTS BF.CARD BF.INFO CF.EXISTS CF.MEXISTS CF.COUNT
+          CF.INFO CMS.QUERY CMS.INFO TOPK.QUERY TOPK.COUNT TOPK.LIST TOPK.INFO\
+          """
+              .split("\\s+", -1));
 
   private Commands() {}
 
@@ -114,6 +124,9 @@ public final class Commands {
     String name = word(command, 0);
     if (name.equals("TS.READ") && seriesBlockOption(command) >= 0) {
       return CommandTrait.BLOCKING;
+    }
+    if (MODULE_READS.contains(name)) {
+      return CommandTrait.READ;
     }
     return switch (name.substring(0, name.indexOf('.') + 1)) {
       case "JSON.", "BF.", "CF.", "CMS.", "TOPK.", "TDIGEST." -> CommandTrait.MAYBE_WRITE;
