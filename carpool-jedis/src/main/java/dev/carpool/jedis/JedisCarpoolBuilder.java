@@ -7,9 +7,13 @@ import dev.carpool.jedis.internal.facade.Registry;
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Node;
 import dev.carpool.jedis.internal.wire.ClientSettings;
+import dev.carpool.redis.CommandCatalog;
+import dev.carpool.redis.time.Nanos;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.JedisClientConfig;
@@ -24,6 +28,8 @@ public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
   private PoolConfig config = PoolConfig.defaults();
   private JedisClientConfig clientConfig = DefaultJedisClientConfig.builder().build();
   private boolean batching = true;
+  private List<String> reads = List.of();
+  private List<String> writes = List.of();
 
   JedisCarpoolBuilder() {}
 
@@ -53,11 +59,36 @@ public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
     return self();
   }
 
+  /**
+   * Declares module commands and renamed commands that are quick and change nothing. They then
+   * share round trips, and are repeated if their connection is lost. A later call replaces the
+   * list.
+   *
+   * @throws IllegalArgumentException for a name that is not one word, or is one of Redis itself
+   */
+  public B readCommands(String... names) {
+    reads = Stream.of(names).map(CommandCatalog::declarable).toList();
+    return self();
+  }
+
+  /**
+   * As {@link #readCommands}, for quick commands that may change data and leave no state on the
+   * connection. They share round trips, and are never repeated.
+   */
+  public B writeCommands(String... names) {
+    writes = Stream.of(names).map(CommandCatalog::declarable).toList();
+    return self();
+  }
+
   abstract B self();
+
+  private CommandCatalog catalog() {
+    return new CommandCatalog(reads, writes, Nanos::now);
+  }
 
   /** Starts the fleet for a client, given how to complete the client config. */
   final Fleet clientFleet(UnaryOperator<JedisClientConfig> complete) {
-    return new Fleet(config, settings(complete), batching);
+    return new Fleet(config, settings(complete), batching, catalog());
   }
 
   /** Starts the fleet for a pool of {@code Jedis} handles, which decode RESP2 only. */
@@ -67,7 +98,7 @@ public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
       throw new IllegalArgumentException(
           "RESP3 needs client(): a Jedis that is built on a given connection decodes RESP2 only");
     }
-    return new Fleet(config, settings, batching);
+    return new Fleet(config, settings, batching, catalog());
   }
 
   private ClientSettings settings(UnaryOperator<JedisClientConfig> complete) {

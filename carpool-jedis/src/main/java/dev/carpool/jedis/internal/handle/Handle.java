@@ -136,7 +136,7 @@ public final class Handle extends Connection {
 
   @Override
   public void sendCommand(CommandArguments arguments) {
-    Command command = new Command(arguments);
+    Command command = router.classify(arguments);
     connect();
     checkUsable();
     try {

@@ -11,6 +11,7 @@ import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.time.Nanos;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
 import redis.clients.jedis.util.SafeEncoder;
@@ -39,6 +40,10 @@ final class Router {
     this.fence = new WaitFence(route);
     this.batching = route.fleet().batching();
     this.ticket = ticket;
+  }
+
+  Command classify(CommandArguments arguments) {
+    return route.fleet().classify(arguments, route.node().address());
   }
 
   /**

@@ -4,7 +4,10 @@ import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.wire.ClientSettings;
+import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.CommandCatalog;
+import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.time.Nanos;
 import java.util.Collection;
@@ -16,6 +19,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.authentication.AuthXManager;
 
@@ -26,6 +30,7 @@ public final class Fleet implements AutoCloseable {
   private final PoolConfig config;
   private final ClientSettings client;
   private final boolean batching;
+  private final CommandCatalog catalog;
   private final Crew crew;
   private final List<Node> nodes = new CopyOnWriteArrayList<>();
 
@@ -38,6 +43,11 @@ public final class Fleet implements AutoCloseable {
   private volatile boolean closed;
 
   public Fleet(PoolConfig config, ClientSettings client, boolean batching) {
+    this(config, client, batching, new CommandCatalog(List.of(), List.of(), Nanos::now));
+  }
+
+  public Fleet(PoolConfig config, ClientSettings client, boolean batching, CommandCatalog catalog) {
+    this.catalog = catalog;
     this.config = config;
     this.client = client;
     this.batching = batching;
@@ -145,6 +155,15 @@ public final class Fleet implements AutoCloseable {
 
   public boolean batching() {
     return batching;
+  }
+
+  /** Classifies a caller's command. One that is not known makes the catalog ask the server. */
+  public Command classify(CommandArguments arguments, HostAndPort server) {
+    Command command = new Command(arguments, catalog);
+    if (command.trait() == CommandTrait.UNKNOWN) {
+      var _ = catalog.learn(command, connector(server));
+    }
+    return command;
   }
 
   public Crew crew() {

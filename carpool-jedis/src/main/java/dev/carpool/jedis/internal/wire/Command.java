@@ -1,9 +1,12 @@
 package dev.carpool.jedis.internal.wire;
 
 import dev.carpool.redis.Arguments;
+import dev.carpool.redis.CommandCatalog;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.Commands;
+import dev.carpool.redis.flow.SharingRule;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.util.SafeEncoder;
 
@@ -13,20 +16,31 @@ import redis.clients.jedis.util.SafeEncoder;
  */
 public final class Command implements Arguments {
   private static final int FRAMING_PER_ARGUMENT = 8;
-  private static final int LARGE = 64 * 1024;
 
   private final CommandArguments arguments;
   private final CommandTrait trait;
   private final long bytes;
 
+  // The original one, if the server knows the command under another.
+  private byte[] name;
+
+  /** Makes a command that is classified by the built-in table alone. */
   public Command(CommandArguments arguments) {
+    this(arguments, null);
+  }
+
+  public Command(CommandArguments arguments, @Nullable CommandCatalog catalog) {
     this.arguments = arguments;
+    this.name = arguments.get(0).getRaw();
     long sum = 0;
     for (int i = 0; i < arguments.size(); i++) {
       sum += get(i).length + FRAMING_PER_ARGUMENT;
     }
     this.bytes = sum;
-    this.trait = Commands.classify(this);
+    this.trait = catalog == null ? Commands.classify(this) : catalog.classify(this);
+    if (catalog != null) {
+      this.name = catalog.resolve(this).get(0);
+    }
   }
 
   /** Makes a command of Carpool's own from its name and arguments. */
@@ -57,7 +71,7 @@ public final class Command implements Arguments {
 
   /** A large command travels alone: it would delay a batch, or get its socket closed. */
   public boolean isLarge() {
-    return bytes > LARGE;
+    return bytes > SharingRule.LARGE;
   }
 
   @Override
@@ -67,7 +81,7 @@ public final class Command implements Arguments {
 
   @Override
   public byte[] get(int index) {
-    return arguments.get(index).getRaw();
+    return index == 0 ? name : arguments.get(index).getRaw();
   }
 
   /** Returns the name alone: arguments may be secret. */
