@@ -12,7 +12,11 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.support.ConnectionPoolSupport;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -25,11 +29,27 @@ public final class LettuceDrivers {
   private LettuceDrivers() {}
 
   public static Driver stock(Endpoint at, boolean share) {
+    return stock(at, ClientResources.create(), share);
+  }
+
+  /** A shared connection that saves system calls with Netty's own handler, as an expert's would. */
+  public static Driver tuned(Endpoint at) {
+    var consolidation =
+        new NettyCustomizer() {
+          @Override
+          public void afterChannelInitialized(Channel channel) {
+            channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
+          }
+        };
+    return stock(at, ClientResources.builder().nettyCustomizer(consolidation).build(), true);
+  }
+
+  private static Driver stock(Endpoint at, ClientResources resources, boolean share) {
     if (at.topology() == Topology.CLUSTER) {
-      RedisClusterClient client = RedisClusterClient.create(uri(at));
+      RedisClusterClient client = RedisClusterClient.create(resources, uri(at));
       return stock(client, client::connect, client::connectPubSub, share);
     }
-    RedisClient client = RedisClient.create(uri(at));
+    RedisClient client = RedisClient.create(resources, uri(at));
     return stock(client, client::connect, client::connectPubSub, share);
   }
 
@@ -47,6 +67,7 @@ public final class LettuceDrivers {
         () -> {
           pool.close();
           client.shutdown();
+          client.getResources().shutdown().syncUninterruptibly();
         });
   }
 

@@ -21,6 +21,7 @@ public enum Contender {
   JEDIS_POOL_WIDE(null),
   JEDIS_CLIENT(null),
   LETTUCE(null),
+  LETTUCE_TUNED(null),
   LETTUCE_POOL(null),
   REDISSON(null),
   GLIDE(null),
@@ -103,6 +104,7 @@ public enum Contender {
               endpoint, socketEach(cell.callers()) + cell.workload().listeners());
       case JEDIS_CLIENT -> JedisDrivers.stockClient(endpoint);
       case LETTUCE -> LettuceDrivers.stock(endpoint, true);
+      case LETTUCE_TUNED -> LettuceDrivers.tuned(endpoint);
       case LETTUCE_POOL -> LettuceDrivers.stock(endpoint, false);
       case REDISSON -> new RedissonDriver(endpoint);
       case GLIDE -> new GlideDriver(endpoint, cell.callers().count());

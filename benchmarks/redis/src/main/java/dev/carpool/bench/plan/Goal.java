@@ -58,7 +58,7 @@ public record Goal(Metric metric, double factor, String reference) {
     }
     goals.add(faster(NO_SLOWER, TENTH));
     goals.add(new Goal(HEAP, 10 / NO_SLOWER, TENTH));
-    return goals;
+    return List.copyOf(goals);
   }
 
   private static List<Goal> throughOthers(Contender contender, Cell cell) {
@@ -81,7 +81,7 @@ public record Goal(Metric metric, double factor, String reference) {
       return cell.callers().platform() == 200
           ? List.of(
               faster(10, Contender.JEDIS_POOL.id()),
-              faster(1, Contender.LETTUCE.id()),
+              faster(1, Contender.LETTUCE_TUNED.id()),
               new Goal(P50, 1.3, ROUND_TRIP))
           : List.of();
     }

@@ -22,11 +22,11 @@ public record Suite(String name, List<Field> fields, boolean weighs) {
   private static final String CLIENTS = "jedis-client carpool-client";
   private static final String JEDIS = "jedis-pool jedis-client carpool-pool carpool-client";
   private static final String AND_WIDE = "jedis-pool-wide " + JEDIS;
-  private static final String AND_LETTUCE = "lettuce " + JEDIS;
-  private static final String AND_BOTH = "jedis-pool-wide lettuce " + JEDIS;
+  private static final String AND_LETTUCE = "lettuce-tuned " + JEDIS;
+  private static final String AND_BOTH = "jedis-pool-wide lettuce-tuned " + JEDIS;
   private static final String SHARED = "lettuce carpool-lettuce";
   private static final String POOLED = "lettuce-pool carpool-lettuce-pool";
-  private static final String LETTUCE = SHARED + " " + POOLED;
+  private static final String LETTUCE = "lettuce-tuned " + SHARED + " " + POOLED;
   private static final String ON_JEDIS = "template-jedis carpool-template-jedis";
   private static final String ON_LETTUCE = "template-lettuce carpool-template-lettuce";
   private static final String SPRING = ON_JEDIS + " " + ON_LETTUCE;
@@ -39,7 +39,7 @@ public record Suite(String name, List<Field> fields, boolean weighs) {
 
   public static final List<Suite> ALL =
       List.of(
-          suite("main", by("redisson glide " + AND_BOTH, "1 4 8 64 200 1000v")),
+          suite("main", by("redisson glide lettuce " + AND_BOTH, "1 4 8 64 200 1000v")),
           suite(
               "callers",
               by(JEDIS, "3"),
@@ -73,7 +73,7 @@ public record Suite(String name, List<Field> fields, boolean weighs) {
           suite(
               "cluster",
               by(CLIENTS, "1@cluster 8@cluster"),
-              by("lettuce " + CLIENTS, "200@cluster 1000v@cluster"),
+              by("lettuce-tuned " + CLIENTS, "200@cluster 1000v@cluster"),
               by(CLIENTS, "mixed:256k/16@cluster mget/32@cluster script/64@cluster"),
               by(CLIENTS, "pipeline/4@cluster queue/64@cluster")),
           suite(
