@@ -1,10 +1,13 @@
 package dev.carpool.cli;
 
+import static dev.carpool.cli.Doctor.address;
+import static dev.carpool.cli.Doctor.assertFinding;
+import static dev.carpool.cli.Doctor.doctor;
+import static dev.carpool.cli.Doctor.findings;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.carpool.launcher.ReservedPort;
 import dev.carpool.testing.Certificates;
@@ -17,7 +20,6 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -37,18 +39,50 @@ class DoctorTest {
               "auth",
               "database",
               "latency",
+              "role",
+              "version",
+              "clients",
+              "timeout",
+              "keepalive",
+              "commands",
+              "memory",
+              "evictions",
+              "saves",
+              "fork",
+              "slowlog",
+              "replication",
+              "blocked");
+      for (String check :
+          List.of(
+              "auth",
               "version",
               "role",
               "clients",
               "timeout",
-              "keepalive");
-      for (String check : List.of("auth", "version", "role", "clients", "timeout", "keepalive")) {
+              "keepalive",
+              "commands",
+              "memory",
+              "evictions",
+              "saves",
+              "fork",
+              "replication",
+              "blocked")) {
         assertFinding(run, check, "ok", "");
       }
       assertFinding(run, "clients", "ok", "0 connected, up to 9 more");
       assertThat(server.command("INFO", "commandstats").lines().skip(1))
           .map(line -> line.substring("cmdstat_".length(), line.indexOf(':')))
-          .containsExactlyInAnyOrder("ping", "select", "info", "config|get");
+          .containsExactlyInAnyOrder(
+              "ping",
+              "select",
+              "info",
+              "config|get",
+              "client|info",
+              "client|list",
+              "command|info",
+              "role",
+              "slowlog|len",
+              "slowlog|get");
     }
   }
 
@@ -143,7 +177,19 @@ class DoctorTest {
 
       server.command("ACL", "SETUSER", "app", "on", "nopass", "+ping");
       Run limited = doctor("app:@" + address(server)).succeeded();
-      for (String check : List.of("version", "role", "clients", "timeout")) {
+      for (String check :
+          List.of(
+              "version",
+              "role",
+              "clients",
+              "timeout",
+              "memory",
+              "evictions",
+              "saves",
+              "fork",
+              "slowlog",
+              "replication",
+              "blocked")) {
         assertFinding(limited, check, "unknown", "console");
       }
     }
@@ -173,13 +219,18 @@ class DoctorTest {
   }
 
   @Test
-  void namesAMissingDatabaseAndADeniedPing() {
+  void namesAMissingDatabaseAndDeniedCommands() {
     try (var server = RedisServer.start()) {
       assertFinding(
           doctor(server.url() + "/99").failed(1, "range"), "database", "fail", "databases");
       server.command("ACL", "SETUSER", "app", "on", "nopass", "+get");
       assertFinding(
-          doctor("app:@" + address(server)).failed(1, "NOPERM"), "ping", "fail", "needs PING");
+          doctor("app:@" + address(server)).succeeded(), "commands", "warn", "+ping +client|info");
+      assertFinding(
+          doctor("app:@" + address(server) + "/1").failed(1, "NOPERM"),
+          "database",
+          "fail",
+          "SELECT");
     }
   }
 
@@ -280,34 +331,5 @@ class DoctorTest {
       assertThat(doctor(server.url(), "--cacert", pem).failed(1, "failed").out())
           .contains("--keystore");
     }
-  }
-
-  private static Run doctor(String url, String... options) {
-    return doctor(Map.of(), url, options);
-  }
-
-  private static Run doctor(Map<String, String> environment, String url, String... options) {
-    Stream<String> command = Stream.of("doctor", url, "--json", "--timeout", "20s");
-    return Run.with(environment, Stream.concat(command, Stream.of(options)).toArray(String[]::new));
-  }
-
-  private static String address(RedisServer server) {
-    return server.host() + ":" + server.port();
-  }
-
-  private static Stream<JsonObject> findings(Run run) {
-    return run.json().getAsJsonArray("findings").asList().stream()
-        .map(JsonElement::getAsJsonObject);
-  }
-
-  private static void assertFinding(Run run, String check, String status, String text) {
-    assertThat(findings(run).filter(finding -> finding.get("check").getAsString().equals(check)))
-        .as(run.out())
-        .singleElement()
-        .satisfies(finding -> {
-          assertThat(finding.get("status").getAsString()).isEqualTo(status);
-          assertThat(finding.get("fix").isJsonNull()).isEqualTo(status.equals("ok"));
-          assertThat(finding.toString()).contains(text);
-        });
   }
 }

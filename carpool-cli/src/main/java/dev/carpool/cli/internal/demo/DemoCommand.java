@@ -97,7 +97,8 @@ public final class DemoCommand implements Callable<Integer> {
   private DemoReport onThrowawayServer(Duration frozenFor, Progress progress)
       throws InterruptedException {
     try (ServerProcess process = ServerProcess.start("", List.of())) {
-      var target = new Target(RedisUrl.parse(ReservedPort.HOST + ":" + process.port()), null, null);
+      var target =
+          new Target(RedisUrl.parse(ReservedPort.HOST + ":" + process.port()), null, null, null);
       LoadAct.Result load = load(target, progress);
       return DemoReport.of(load, new FreezeAct(process, target, progress).run(frozenFor));
     }

@@ -62,7 +62,7 @@ final class LoadAct {
   /** NaN if the server does not tell. A kept connection could fall to the server's timeout. */
   private double serverCpuSeconds() {
     try (Probe probe = Probe.open(target, PROBE_TIMEOUT, passed -> {})) {
-      Map<String, String> info = probe.info();
+      Map<String, String> info = probe.info().fields();
       return Double.parseDouble(info.getOrDefault("used_cpu_user", "NaN"))
           + Double.parseDouble(info.getOrDefault("used_cpu_sys", "NaN"));
     }

@@ -1,17 +1,13 @@
 package dev.carpool.cli.internal.doctor;
 
 import dev.carpool.cli.internal.output.Output;
-import dev.carpool.cli.internal.server.Finding;
-import dev.carpool.cli.internal.server.Probe;
-import dev.carpool.cli.internal.server.ProbeFailure;
 import dev.carpool.cli.internal.server.ServerOptions;
 import dev.carpool.cli.internal.server.Target;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Gatherers;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -25,8 +21,7 @@ import picocli.CommandLine.Spec;
     description =
         "Check a server against the pool's settings, and say how to fix each finding. Read-only.")
 public final class DoctorCommand implements Callable<Integer> {
-  private static final int PINGS = 200;
-  private static final Duration PING_BUDGET = Duration.ofSeconds(1);
+  private static final int NODES_AT_ONCE = 16;
 
   private final Output output;
 
@@ -54,23 +49,13 @@ public final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Target target = server.target(spec.commandLine(), url);
-    List<Finding> findings = new ArrayList<>();
-    RoundTrips roundTrips = null;
-    try (Probe probe = Probe.open(target, timeout, findings::add)) {
-      roundTrips = RoundTrips.of(probe.ping(PINGS, PING_BUDGET));
-      findings.add(roundTrips.finding());
-
-      Map<String, String> info = probe.info();
-      findings.add(ServerChecks.version(info));
-      findings.add(ServerChecks.role(info));
-      Optional<String> maxClients =
-          Optional.ofNullable(info.get("maxclients")).or(() -> probe.setting("maxclients"));
-      findings.add(ServerChecks.clients(info, maxClients, pool));
-      findings.add(ServerChecks.idleTimeout(probe.setting("timeout"), pool));
-      findings.add(ServerChecks.keepalive(probe.setting("tcp-keepalive")));
-    } catch (ProbeFailure e) {
-      findings.add(e.finding());
-    }
-    return output.print(spec.commandLine(), DoctorReport.of(target, findings, roundTrips));
+    var checkup = new Checkup(timeout, pool);
+    Checkup.Result first = checkup.examine(target);
+    List<DoctorReport.Node> others =
+        first.nodes().stream()
+            .gather(Gatherers.mapConcurrent(NODES_AT_ONCE, node -> checkup.examine(target, node)))
+            .toList();
+    return output.print(
+        spec.commandLine(), DoctorReport.of(target, first.findings(), first.roundTrips(), others));
   }
 }

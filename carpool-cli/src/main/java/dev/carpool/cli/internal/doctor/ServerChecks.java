@@ -2,11 +2,14 @@ package dev.carpool.cli.internal.doctor;
 
 import dev.carpool.cli.internal.output.Text;
 import dev.carpool.cli.internal.server.Finding;
+import dev.carpool.cli.internal.server.ServerInfo;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 
-/** Judges what a server says of itself. Managed servers may withhold any of it. */
+/**
+ * Holds what a server is, and its settings, against the pool. Managed servers may withhold any of
+ * it.
+ */
 final class ServerChecks {
   private static final int OLDEST_TESTED_MAJOR = 7;
   private static final int CROWDED_PERCENT = 80;
@@ -14,61 +17,56 @@ final class ServerChecks {
 
   private ServerChecks() {}
 
-  static Finding version(Map<String, String> info) {
-    boolean valkey = info.containsKey("valkey_version");
-    String version = info.get(valkey ? "valkey_version" : "redis_version");
+  static Finding version(ServerInfo info) {
+    boolean valkey = info.text("valkey_version").isPresent();
+    String version = info.text(valkey ? "valkey_version" : "redis_version").orElse(null);
     if (version == null) {
-      return withheld("version", "INFO", "its version is 7 or later");
+      return Finding.withheld("version", "INFO", "its version is 7 or later");
     }
     String detail = (valkey ? "Valkey " : "Redis ") + version;
-    return number(version.split("\\.", 2)[0]).orElse(0L) >= OLDEST_TESTED_MAJOR
+    return ServerInfo.parseNumber(version.split("\\.", 2)[0]).orElse(0L) >= OLDEST_TESTED_MAJOR
         ? Finding.ok("version", detail)
         : Finding.warn(
             "version", detail, "Upgrade: Carpool is tested on Redis 7 and later, and Valkey.");
   }
 
-  static Finding role(Map<String, String> info) {
-    String mode = info.getOrDefault("server_mode", info.getOrDefault("redis_mode", ""));
-    if (mode.equals("sentinel")) {
+  /** Judges the address that the user gave, which a pool for one server would write to. */
+  static Finding role(ServerInfo info) {
+    if (info.hasMode("sentinel")) {
       return Finding.warn(
           "role",
           "a Sentinel, which holds no data",
-          "Build the pool with JedisCarpool.sentinel(..), and run doctor on the primary.");
+          "Build the pool with JedisCarpool.sentinel(..).");
     }
-    if (mode.equals("cluster")) {
+    if (info.hasMode("cluster")) {
       return Finding.warn(
-          "role",
-          "one node of a cluster",
-          "Build the client with JedisCarpool.cluster(..), and run doctor on each node.");
+          "role", "one node of a cluster", "Build the client with JedisCarpool.cluster(..).");
     }
-    return switch (info.getOrDefault("role", "")) {
-      case "" -> withheld("role", "INFO", "this address leads to the primary");
+    return switch (info.text("role").orElse("")) {
+      case "" -> Finding.withheld("role", "INFO", "this address leads to the primary");
       case "master" ->
-          Finding.ok("role", "primary, replicas: " + info.getOrDefault("connected_slaves", "0"));
+          Finding.ok("role", "primary, replicas: " + info.number("connected_slaves").orElse(0L));
       default ->
           Finding.warn(
               "role",
-              "a replica of %s:%s, link %s"
+              "a replica of %s:%s"
                   .formatted(
-                      info.get("master_host"),
-                      info.get("master_port"),
-                      info.get("master_link_status")),
+                      info.text("master_host").orElse("?"), info.text("master_port").orElse("?")),
               "Connect to the primary, unless this pool only reads.");
     };
   }
 
-  static Finding clients(Map<String, String> info, Optional<String> maxClients, PoolSettings pool) {
-    Optional<Long> connected = field(info, "connected_clients");
-    Optional<Long> limit = maxClients.flatMap(ServerChecks::number);
+  static Finding clients(ServerInfo info, Optional<Long> limit, PoolSettings pool) {
+    Optional<Long> connected = info.number("connected_clients");
     if (connected.isEmpty() || limit.isEmpty()) {
-      return withheld(
+      return Finding.withheld(
           "clients",
           "INFO or CONFIG",
           "maxclients has room for " + pool.sockets() + " more sockets");
     }
     long others = connected.get() - 1;
     long total = others + pool.sockets();
-    long rejected = field(info, "rejected_connections").orElse(0L);
+    long rejected = info.number("rejected_connections").orElse(0L);
     String detail =
         "%s connected, up to %s more from your pools, maxclients %s"
             .formatted(Text.count(others), Text.count(pool.sockets()), Text.count(limit.get()));
@@ -88,11 +86,11 @@ final class ServerChecks {
             "Find the peak that filled the server, and raise maxclients above it.");
   }
 
-  static Finding idleTimeout(Optional<String> setting, PoolSettings pool) {
+  static Finding idleTimeout(Optional<Long> setting, PoolSettings pool) {
     String silence = Text.time(pool.longestSilence());
-    Optional<Duration> timeout = setting.flatMap(ServerChecks::number).map(Duration::ofSeconds);
+    Optional<Duration> timeout = setting.map(Duration::ofSeconds);
     if (timeout.isEmpty()) {
-      return withheld("timeout", "CONFIG", "timeout is 0 or over " + silence);
+      return Finding.withheld("timeout", "CONFIG", "timeout is 0 or over " + silence);
     }
     if (timeout.get().isZero()) {
       return Finding.ok("timeout", "the server never closes idle clients");
@@ -109,12 +107,11 @@ final class ServerChecks {
                 .formatted(Text.time(timeout.get().dividedBy(2))));
   }
 
-  static Finding keepalive(Optional<String> setting) {
+  static Finding keepalive(Optional<Long> seconds) {
     String fix =
         "Set the server's tcp-keepalive to " + DEFAULT_KEEPALIVE_SECONDS + " or less, but not 0.";
-    Optional<Long> seconds = setting.flatMap(ServerChecks::number);
     if (seconds.isEmpty()) {
-      return withheld(
+      return Finding.withheld(
           "keepalive", "CONFIG", "tcp-keepalive is from 1 to " + DEFAULT_KEEPALIVE_SECONDS);
     }
     if (seconds.get() == 0) {
@@ -131,20 +128,5 @@ final class ServerChecks {
             detail
                 + "; a NAT may drop a subscriber or a blocked call, which the pool cannot ping, before that",
             fix);
-  }
-
-  private static Finding withheld(String check, String command, String expectation) {
-    return Finding.unknown(
-        check,
-        "the server does not tell through " + command,
-        "Check in your provider's console that " + expectation + ".");
-  }
-
-  private static Optional<Long> field(Map<String, String> info, String name) {
-    return Optional.ofNullable(info.get(name)).flatMap(ServerChecks::number);
-  }
-
-  private static Optional<Long> number(String text) {
-    return Optional.of(text).filter(digits -> digits.matches("\\d{1,10}")).map(Long::valueOf);
   }
 }

@@ -22,6 +22,12 @@ public final class Text {
     return BigDecimal.valueOf(number).round(THREE_DIGITS).stripTrailingZeros().toPlainString();
   }
 
+  /** A size in the unit of the server's own settings. */
+  public static String bytes(long bytes) {
+    double megabytes = bytes / 1048576.0;
+    return megabytes < 1024 ? decimal(megabytes) + "mb" : decimal(megabytes / 1024) + "gb";
+  }
+
   /** A time in the unit that suits it, written as the options take it. */
   public static String time(Duration time) {
     return millis(time.toNanos() / 1e6);

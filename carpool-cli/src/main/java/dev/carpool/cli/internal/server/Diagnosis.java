@@ -28,10 +28,7 @@ record Diagnosis(Target target, Duration timeout) {
     List<Throwable> causes =
         Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(10).toList();
     boolean late = failure instanceof TimeoutException;
-    String reason =
-        late
-            ? "no answer within " + Text.time(timeout)
-            : Text.reason(causes.get(causes.size() - 1));
+    String reason = late ? "no answer within " + Text.time(timeout) : Text.reason(causes.getLast());
     String detail = target + ": " + reason;
     return switch (check) {
       case DNS ->
@@ -52,7 +49,7 @@ record Diagnosis(Target target, Duration timeout) {
   }
 
   private static String tlsFix(List<Throwable> causes) {
-    Throwable root = causes.get(causes.size() - 1);
+    Throwable root = causes.getLast();
     if (root instanceof CertificateExpiredException
         || root instanceof CertificateNotYetValidException) {
       return "Renew the server's certificate, or set this machine's clock.";
@@ -105,8 +102,7 @@ record Diagnosis(Target target, Duration timeout) {
       case "BUSY" -> "A script holds the server: wait for it, or end it with SCRIPT KILL.";
       case "MASTERDOWN" -> "This replica has lost its primary: connect to the primary.";
       case "DENIED" -> "Set a password on the server, or turn its protected mode off.";
-      case "NOPERM" ->
-          "Allow this user the command: the pool needs PING, and SELECT for a database.";
+      case "NOPERM" -> "Allow this user SELECT, or use database 0.";
       default ->
           switch (check) {
             case AUTH -> "If the server has no password, give none in the URL or the environment.";

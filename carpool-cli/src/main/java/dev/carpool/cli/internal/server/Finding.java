@@ -31,11 +31,24 @@ public record Finding(String check, Status status, String detail, @Nullable Stri
     return new Finding(check, Status.UNKNOWN, detail, fix);
   }
 
+  /** The server denies the command that would show whether the expectation holds. */
+  public static Finding withheld(String check, String command, String expectation) {
+    return unknown(
+        check,
+        "the server does not tell through " + command,
+        "Check in your provider's console that " + expectation + ".");
+  }
+
   public static Finding warn(String check, String detail, String fix) {
     return new Finding(check, Status.WARN, detail, fix);
   }
 
   public static Finding fail(String check, String detail, String fix) {
     return new Finding(check, Status.FAIL, detail, fix);
+  }
+
+  /** The same finding, where it must not fail the command. */
+  public Finding atMostAWarning() {
+    return status == Status.FAIL ? new Finding(check, Status.WARN, detail, fix) : this;
   }
 }

@@ -1,9 +1,7 @@
 package dev.carpool.cli.internal.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import dev.carpool.cli.internal.output.Text;
 import dev.carpool.redis.RedisUrl;
@@ -15,7 +13,7 @@ import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -24,12 +22,14 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.Protocol.Command;
 import redis.clients.jedis.SslOptions;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.IOUtils;
+import redis.clients.jedis.util.SafeEncoder;
 
 /**
  * One read-only connection, made step by step so that a failure names its step. Every step has the
@@ -74,21 +74,39 @@ public final class Probe implements AutoCloseable {
   }
 
   /** The fields of INFO; none if the server denies it. */
-  public Map<String, String> info() {
-    return ask("info", Command.INFO)
-        .map(reply -> new String((byte[]) reply, UTF_8))
-        .orElse("")
-        .lines()
-        .map(line -> line.split(":", 2))
-        .filter(field -> field.length == 2)
-        .collect(toMap(field -> field[0], field -> field[1], (first, second) -> first));
+  public ServerInfo info() {
+    return ServerInfo.parse(text(Command.INFO).orElse(""));
   }
 
   /** One setting of the server, unless it denies CONFIG or hides that setting. */
-  public Optional<String> setting(String name) {
-    return ask(name, Command.CONFIG, "GET", name)
-        .map(reply -> reply instanceof List<?> pair && pair.size() == 2 ? pair.get(1) : null)
-        .map(value -> new String((byte[]) value, UTF_8));
+  public Optional<Long> setting(String name) {
+    return ask(Command.CONFIG, "GET", name)
+        .filter(reply -> reply instanceof List<?> pair && pair.size() == 2)
+        .flatMap(pair -> ServerInfo.parseNumber(String.valueOf(((List<?>) pair).getLast())));
+  }
+
+  /** A reply that is a string or a number, unless the server denies the command. */
+  public Optional<String> text(Command command, String... arguments) {
+    return ask(command, arguments).map(Object::toString);
+  }
+
+  /** A reply that is an array of arrays, unless the server denies the command. */
+  public Optional<List<List<?>>> rows(Command command, String... arguments) {
+    return ask(command, arguments)
+        .filter(List.class::isInstance)
+        .map(reply ->
+            ((List<?>) reply)
+                .stream()
+                    .filter(List.class::isInstance)
+                    .<List<?>>map(row -> (List<?>) row)
+                    .toList());
+  }
+
+  /** The error with which the server refuses a command, if it does. */
+  public Optional<String> refusal(Command command, String... arguments) {
+    return attempt(command, arguments) instanceof JedisDataException error
+        ? Optional.of(Text.reason(error))
+        : Optional.empty();
   }
 
   /** Closing beneath TLS sends nothing, so it cannot wait, and it ends a step that overran. */
@@ -144,13 +162,13 @@ public final class Probe implements AutoCloseable {
   }
 
   private void logIn(Consumer<Finding> passed) {
-    String user = target.url().user();
+    String user = target.user();
     String password = target.password();
     if (password != null) {
       String[] credentials = user == null ? new String[] {password} : new String[] {user, password};
       step(Diagnosis.AUTH, () -> call(Command.AUTH, credentials));
     }
-    step(Diagnosis.PING, () -> call(Command.PING));
+    step(Diagnosis.PING, this::ping);
     passed.accept(
         Finding.ok(Diagnosis.AUTH, password == null ? "none needed" : "password accepted"));
     if (target.database() != 0) {
@@ -168,18 +186,36 @@ public final class Probe implements AutoCloseable {
 
   private long timePing() {
     long start = System.nanoTime();
-    call(Command.PING);
+    ping();
     return System.nanoTime() - start;
   }
 
-  private Optional<Object> ask(String check, Command command, String... arguments) {
+  /** A server that denies PING, or cannot save, still serves; the checks that follow say so. */
+  private Object ping() {
+    try {
+      return call(Command.PING);
+    } catch (JedisDataException refusal) {
+      if (Text.reason(refusal).matches("(?s)(NOPERM|MISCONF|ERR unknown command).*")) {
+        return refusal;
+      }
+      throw refusal;
+    }
+  }
+
+  private Optional<Object> ask(Command command, String... arguments) {
+    return Optional.ofNullable(attempt(command, arguments))
+        .filter(reply -> !(reply instanceof JedisDataException));
+  }
+
+  /** Returns the reply with its strings decoded, or the error that the server sent instead. */
+  private @Nullable Object attempt(Command command, String... arguments) {
     return step(
-        check,
+        command.name().toLowerCase(Locale.ROOT),
         () -> {
           try {
-            return Optional.ofNullable(call(command, arguments));
-          } catch (JedisDataException denied) {
-            return Optional.empty();
+            return SafeEncoder.encodeObject(call(command, arguments));
+          } catch (JedisDataException refusal) {
+            return refusal;
           }
         });
   }

@@ -60,7 +60,7 @@ public final class ServerOptions {
       if (hasTls() && !url.tls()) {
         throw new IllegalArgumentException("--cacert and --keystore need a rediss:// URL");
       }
-      return new Target(url, password(url), url.tls() ? tls(url) : null);
+      return new Target(url, url.user(), password(url), url.tls() ? tls(url) : null);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(command, Text.reason(e));
     }

@@ -9,9 +9,17 @@ import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.SslOptions;
 
 /** A server and the means to get in. */
-public record Target(RedisUrl url, @Nullable String password, @Nullable SslOptions tls) {
+public record Target(
+    RedisUrl url, @Nullable String user, @Nullable String password, @Nullable SslOptions tls) {
   public HostAndPort address() {
     return new HostAndPort(url.host(), url.port());
+  }
+
+  /** Another node of the same deployment, with the same credentials and TLS. */
+  public Target at(HostAndPort node) {
+    String host = node.getHost().contains(":") ? "[" + node.getHost() + "]" : node.getHost();
+    String scheme = url.tls() ? "rediss://" : "redis://";
+    return new Target(RedisUrl.parse(scheme + host + ":" + node.getPort()), user, password, tls);
   }
 
   public int database() {
@@ -22,7 +30,7 @@ public record Target(RedisUrl url, @Nullable String password, @Nullable SslOptio
   public JedisClientConfig clientConfig() {
     return DefaultJedisClientConfig.builder()
         .serverDefaultProtocol()
-        .user(url.user())
+        .user(user)
         .password(password)
         .database(database())
         .sslOptions(tls)
