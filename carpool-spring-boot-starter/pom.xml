@@ -37,6 +37,10 @@
     </dependency>
     <dependency>
       <groupId>dev.carpool</groupId>
+      <artifactId>carpool-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.carpool</groupId>
       <artifactId>carpool-commons</artifactId>
       <exclusions>
         <exclusion>

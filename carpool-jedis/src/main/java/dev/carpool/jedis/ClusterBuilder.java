@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.JedisCluster;
 import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.builders.ClusterClientBuilder;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
 
 /** Builds a client for a cluster, with a pool for each node. */
@@ -53,13 +55,20 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
    */
   public RedisClusterClient client() {
     Fleet fleet = clientFleet(UnaryOperator.identity());
-    return build(fleet, () -> client(fleet));
+    return build(fleet, () -> client(fleet, RedisClusterClient.builder()));
   }
 
-  private RedisClusterClient client(Fleet fleet) {
+  /** As {@link #client}, for code that needs the older {@code JedisCluster}. */
+  @SuppressWarnings("deprecation") // Jedis has deprecated the type, and programs still use it.
+  public JedisCluster jedisCluster() {
+    Fleet fleet = clientFleet(UnaryOperator.identity());
+    return build(fleet, () -> client(fleet, JedisCluster.builder()));
+  }
+
+  private <C> C client(Fleet fleet, ClusterClientBuilder<C> jedis) {
     long period = TimeUnit.NANOSECONDS.convert(refreshPeriod);
     ClusterProvider provider = ClusterProvider.open(fleet, seeds, maxRedirects, period);
-    return RedisClusterClient.builder()
+    return jedis
         .nodes(seeds)
         .clientConfig(settled(fleet))
         .connectionProvider(provider)

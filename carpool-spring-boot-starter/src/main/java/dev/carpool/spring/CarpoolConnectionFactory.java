@@ -14,6 +14,20 @@ public interface CarpoolConnectionFactory extends RedisConnectionFactory, Lifecy
   /** Sets the pool settings, which take effect at the next start. */
   void setCarpoolConfig(PoolConfig config);
 
+  /**
+   * Declares module commands and renamed ones that are quick and change nothing, from the next
+   * start. It is needed only where the server will not say what they are.
+   *
+   * @throws IllegalArgumentException for a command of Redis itself, or one declared as a write
+   */
+  void setReadCommands(String... names);
+
+  /**
+   * As {@link #setReadCommands}, for quick commands that may change data and leave no state on the
+   * connection.
+   */
+  void setWriteCommands(String... names);
+
   /** Returns the open pools, for statistics and sizing advice; none while stopped. */
   List<Carpool<?>> pools();
 

@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.toCollection;
 
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
+import dev.carpool.jedis.ClusterBuilder;
 import dev.carpool.jedis.JedisCarpool;
 import dev.carpool.jedis.JedisCarpoolBuilder;
 import dev.carpool.spring.internal.ClientBuilders;
+import dev.carpool.spring.internal.ClientConnection;
+import dev.carpool.spring.internal.DeclaredCommands;
 import dev.carpool.spring.internal.JedisSettings;
 import dev.carpool.spring.internal.PoolSettings;
-import dev.carpool.spring.internal.QuickClosingConnection;
 import dev.carpool.spring.internal.Summary;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -30,9 +32,11 @@ import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.JedisCluster;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisClusterClient;
 import redis.clients.jedis.RedisProtocol;
@@ -57,6 +61,7 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   private final JedisSettings settings;
 
   private volatile @Nullable PoolConfig poolConfig;
+  private volatile DeclaredCommands commands = DeclaredCommands.NONE;
   private volatile UnaryOperator<PoolConfig> customizer = UnaryOperator.identity();
   private volatile boolean batching = true;
 
@@ -122,12 +127,6 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
     this.batching = batching;
   }
 
-  /** Carpool has no {@code JedisCluster}, so a cluster always takes the client's path. */
-  @Override
-  public boolean isUseUnifiedJedis() {
-    return super.isUseUnifiedJedis() || isRedisClusterAware();
-  }
-
   /** With pooling off, a pool without a limit stands in for a new connection at each use. */
   @Override
   @Deprecated
@@ -140,9 +139,19 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
     if (!isRunning() || isRedisClusterAware() || !isUseUnifiedJedis()) {
       return super.getConnection();
     }
-    JedisConnection connection = new QuickClosingConnection(getRequiredRedisClient());
+    JedisConnection connection = new ClientConnection(getRequiredRedisClient());
     connection.setConvertPipelineAndTxResults(getConvertPipelineAndTxResults());
     return connection;
+  }
+
+  @Override
+  public void setReadCommands(String... names) {
+    commands = commands.withReads(names);
+  }
+
+  @Override
+  public void setWriteCommands(String... names) {
+    commands = commands.withWrites(names);
   }
 
   @Override
@@ -173,7 +182,9 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
     }
     given = null;
     resp3 =
-        !isUseUnifiedJedis() && settings.clientConfig().getRedisProtocol() == RedisProtocol.RESP3;
+        !isUseUnifiedJedis()
+            && !isRedisClusterAware()
+            && settings.clientConfig().getRedisProtocol() == RedisProtocol.RESP3;
     super.start();
     obstacle = given != null ? null : resp3 ? RESP3_OBSTACLE : ClientBuilders.OBSTACLE;
     if (obstacle != null) {
@@ -213,6 +224,18 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   }
 
   @Override
+  @Deprecated(forRemoval = true)
+  @SuppressWarnings({"removal", "deprecation"}) // Spring calls it if unified Jedis is off.
+  protected JedisCluster createCluster(
+      RedisClusterConfiguration cluster, GenericObjectPoolConfig<Connection> pool) {
+    ClusterBuilder builder = forPool(JedisCarpool.cluster(addresses(cluster.getClusterNodes())));
+    if (cluster.getMaxRedirects() != null) {
+      builder.maxRedirects(cluster.getMaxRedirects());
+    }
+    return keep(builder.jedisCluster());
+  }
+
+  @Override
   protected Pool<Jedis> createRedisPool() {
     if (resp3) {
       return super.createRedisPool();
@@ -234,9 +257,7 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   /** As in Spring, the client customizer runs once at each start, and only on the client's path. */
   private <C> C client(AbstractClientBuilder<?, C> builder) {
     builder.clientConfig(settings.clientConfig()).poolConfig(settings.poolConfig());
-    if (super.isUseUnifiedJedis()) {
-      getClientConfiguration().getClientCustomizer().ifPresent(users -> users.customize(builder));
-    }
+    getClientConfiguration().getClientCustomizer().ifPresent(users -> users.customize(builder));
     C client = builder.build();
     return given != null ? keep(client) : client;
   }
@@ -253,6 +274,7 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
       GenericObjectPoolConfig<?> pool) {
     given = new Given(address, client, pool);
     builder.config(getCarpoolConfig()).clientConfig(client).batching(batching);
+    builder.readCommands(commands.readNames()).writeCommands(commands.writeNames());
   }
 
   private <T> T keep(T built) {

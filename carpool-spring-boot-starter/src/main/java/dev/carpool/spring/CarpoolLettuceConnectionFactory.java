@@ -4,6 +4,7 @@ import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.Sharing;
 import dev.carpool.lettuce.CarpoolClient;
+import dev.carpool.spring.internal.DeclaredCommands;
 import dev.carpool.spring.internal.LettuceSettings;
 import dev.carpool.spring.internal.PooledProvider;
 import dev.carpool.spring.internal.Summary;
@@ -44,20 +45,21 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
   private final LettuceSettings settings;
 
   private volatile @Nullable PoolConfig poolConfig;
+  private volatile DeclaredCommands commands = DeclaredCommands.NONE;
   private volatile @Nullable CarpoolClient<?> client;
   private volatile @Nullable PooledProvider imperative;
   private volatile @Nullable PooledProvider reactive;
 
   /**
    * Takes the arguments of Spring's factory. A command timeout of 60 s, which is Spring's default,
-   * becomes {@link CarpoolClient#DEFAULT_TIMEOUT}.
+   * counts as unset: a command that asks to block for ever does.
    */
   public CarpoolLettuceConnectionFactory(
       RedisConfiguration configuration, LettuceClientConfiguration clientConfiguration) {
     this(configuration, clientConfiguration, LettuceSettings.timeoutOf(clientConfiguration));
   }
 
-  /** As the other constructor, with a command timeout that is kept whatever it is. */
+  /** As the other constructor, with a command timeout that counts as set whatever it is. */
   public CarpoolLettuceConnectionFactory(
       RedisConfiguration configuration,
       LettuceClientConfiguration clientConfiguration,
@@ -107,6 +109,16 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
   }
 
   @Override
+  public void setReadCommands(String... names) {
+    commands = commands.withReads(names);
+  }
+
+  @Override
+  public void setWriteCommands(String... names) {
+    commands = commands.withWrites(names);
+  }
+
+  @Override
   public List<Carpool<?>> pools() {
     return providers().flatMap(provider -> provider.openPool().stream()).toList();
   }
@@ -119,11 +131,11 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
 
   @Override
   public String describe() {
-    return "Lettuce to %s: %s, command timeout %d ms; %s"
+    return "Lettuce to %s: %s, %s; %s"
         .formatted(
             Summary.of(configuration),
             getShareNativeConnection() ? "shared connection with watchdog" : "no shared connection",
-            getTimeout(),
+            settings.describeTimeout(),
             Summary.of(getCarpoolConfig()));
   }
 
@@ -147,7 +159,8 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
         new PooledProvider(
             super.doCreateConnectionProvider(lettuce, codec),
             Objects.requireNonNull(client),
-            isReactive ? config.toBuilder().name(config.name() + "-reactive").build() : config);
+            isReactive ? config.toBuilder().name(config.name() + "-reactive").build() : config,
+            settings.timeout());
     if (isReactive) {
       // Most applications never use its pool, which opens on demand.
       reactive = provider;

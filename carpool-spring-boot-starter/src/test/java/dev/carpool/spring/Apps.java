@@ -31,7 +31,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 /** Starts Boot applications, and closes what a test opened, last first. */
 final class Apps implements AutoCloseable {
   /** The promised five seconds, with slack for a loaded machine. */
-  static final Duration RECOVERY = Duration.ofSeconds(15);
+  static final Duration RECOVERY = Duration.ofSeconds(8);
 
   /** Redis and Carpool alone, which starts several times faster than everything. */
   @ImportAutoConfiguration({
@@ -65,7 +65,7 @@ final class Apps implements AutoCloseable {
   ConfigurableApplicationContext start(
       SpringApplicationBuilder app, String path, String... properties) {
     List<String> words = List.of(path.split(" "));
-    String driver = words.get(0);
+    String driver = words.getFirst();
     String pooling = "." + driver + ".pool.enabled=" + !words.contains("unpooled");
     String[] arguments =
         Stream.concat(Stream.of(".client-type=" + driver, pooling), Stream.of(properties))
@@ -104,7 +104,7 @@ final class Apps implements AutoCloseable {
   }
 
   static PoolConfig poolOf(ApplicationContext app) {
-    return app.getBean(CarpoolConnectionFactory.class).pools().get(0).config();
+    return app.getBean(CarpoolConnectionFactory.class).pools().getFirst().config();
   }
 
   static String addresses(List<RedisServer> servers) {

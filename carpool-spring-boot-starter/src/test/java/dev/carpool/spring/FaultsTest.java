@@ -86,7 +86,7 @@ class FaultsTest {
         "heard " + news,
         () -> {
           at.command("PUBLISH", "news", news);
-          assertThat(heard.get(news)).containsAll(PATHS);
+          assertThat(heard.get(news)).containsExactlyInAnyOrderElementsOf(PATHS);
         });
   }
 
@@ -108,23 +108,31 @@ class FaultsTest {
   }
 
   @Test
-  void freezeBlackHoleAndDemotion() {
+  void onAFrozenServerEveryCallerFailsWithinTwiceTheTimeout() {
+    RedisServer server = apps.closing(RedisServer.start());
+    var templates = startAll(".url=" + server.url(), ".timeout=2s");
+    var heard = listen(templates);
+
+    server.freeze();
+    Threads.PLATFORM.run(
+        60,
+        Duration.ofSeconds(6),
+        i ->
+            assertThatThrownBy(() -> templates.get(i % PATHS.size()).opsForValue().get("key"))
+                .isInstanceOf(DataAccessException.class));
+    server.thaw();
+
+    assertWrites("thaw", templates);
+    assertHeard("thaw", server, heard);
+  }
+
+  @Test
+  void aBlackHoleAndADemotionHealWithNoTimeoutSet() {
     RedisServer first = apps.closing(RedisServer.start());
     RedisServer second = apps.closing(RedisServer.start("--repl-diskless-sync-delay", "0"));
     FaultProxy proxy = apps.closing(FaultProxy.start(first));
     var templates = startAll(".url=" + proxy.url());
     var heard = listen(templates);
-
-    first.freeze();
-    Threads.PLATFORM.run(
-        40,
-        Apps.RECOVERY,
-        i ->
-            assertThatThrownBy(() -> templates.get(i % PATHS.size()).opsForValue().get("key"))
-                .isInstanceOf(DataAccessException.class));
-    first.thaw();
-    assertWrites("thaw", templates);
-    assertHeard("thaw", first, heard);
 
     proxy.blackHole();
     assertWrites("black hole", templates);
@@ -147,14 +155,34 @@ class FaultsTest {
         i -> assertThatThrownBy(() -> redis.hasKey("key")).isInstanceOf(DataAccessException.class);
 
     server.freeze();
-    Threads.PLATFORM.run(30, Apps.RECOVERY, fails);
+    Threads.PLATFORM.run(30, Duration.ofMillis(3500), fails);
     server.thaw();
     eventually("first connect", () -> redis.hasKey("key"));
     server.freeze();
-    Threads.PLATFORM.run(30, Apps.RECOVERY, fails);
+    Threads.PLATFORM.run(30, Duration.ofMillis(3500), fails);
     server.thaw();
 
     eventually("validated", () -> redis.hasKey("key"));
+  }
+
+  @Test
+  void validationReplacesALostConnectionAndWaitsForARestart() throws Exception {
+    RedisServer server = apps.closing(RedisServer.start());
+    FaultProxy proxy = apps.closing(FaultProxy.start(server));
+    var hurried = Apps.redis(apps.start("lettuce validated", ".url=" + proxy.url(), ".timeout=1s"));
+    var patient = Apps.redis(apps.start("lettuce validated", ".url=" + server.url()));
+    eventually("connected", () -> hurried.hasKey("key"));
+    patient.hasKey("key");
+
+    proxy.blackHole();
+    assertThat(hurried.opsForValue().increment("key")).isOne();
+
+    server.kill();
+    Thread.sleep(300);
+    var call = Threads.PLATFORM.submit(() -> patient.opsForValue().increment("key"));
+    Thread.sleep(1000);
+    server.restart();
+    assertThat(call).succeedsWithin(Apps.RECOVERY).isEqualTo(1L);
   }
 
   @Test
@@ -208,6 +236,9 @@ class FaultsTest {
       assertThat(redis.keys("?")).containsExactlyInAnyOrder("a", "b");
       assertThat(redis.opsForList().leftPop("no", Duration.ofSeconds(1))).isNull();
       assertThat(redis.execute((RedisCallback<String>) c -> c.ping())).isEqualTo("PONG");
+    }
+    try (var legacy = templates.getLast().getRequiredConnectionFactory().getConnection()) {
+      assertThat(legacy.getNativeConnection().getClass().getSimpleName()).isEqualTo("JedisCluster");
     }
     var factory = (LettuceConnectionFactory) templates.get(0).getRequiredConnectionFactory();
     var reactive = new ReactiveStringRedisTemplate(factory);

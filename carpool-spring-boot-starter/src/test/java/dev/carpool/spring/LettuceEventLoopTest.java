@@ -28,6 +28,7 @@ import reactor.core.scheduler.Schedulers;
 /** Lettuce has one event loop here, so whatever blocks it blocks every connection. */
 class LettuceEventLoopTest {
   private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(1500);
+  private static final Duration COMMAND_TIMEOUT = Duration.ofSeconds(4);
 
   @AutoClose private final Apps apps = new Apps();
   private final RedisServer server = apps.closing(RedisServer.start());
@@ -63,7 +64,7 @@ class LettuceEventLoopTest {
                 .clientResources(resources)
                 .clientOptions(ClientOptions.builder().socketOptions(socket).build())
                 .build(),
-            Duration.ofMinutes(1));
+            COMMAND_TIMEOUT);
     factory.afterPropertiesSet();
     apps.closing(factory::destroy);
     factory.getConnection().close();
@@ -85,7 +86,8 @@ class LettuceEventLoopTest {
 
     var onNetty = CompletableFuture.runAsync(getConnection, loop.get());
     var onReactor = CompletableFuture.runAsync(getConnection, Schedulers.parallel()::schedule);
-    assertThat(CompletableFuture.allOf(onNetty, onReactor)).succeedsWithin(Apps.RECOVERY);
+    assertThat(CompletableFuture.allOf(onNetty, onReactor))
+        .succeedsWithin(COMMAND_TIMEOUT.dividedBy(2));
     server.thaw();
   }
 

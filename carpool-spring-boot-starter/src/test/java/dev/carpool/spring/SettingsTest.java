@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.carpool.Carpools;
 import dev.carpool.PoolConfig;
 import dev.carpool.testing.Certificates;
+import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
@@ -75,7 +76,8 @@ class SettingsTest {
     assertThat(log.getAll().lines().filter(line -> line.contains("Carpool is under")))
         .singleElement()
         .asString()
-        .contains(":" + server.port(), "timeout 60000 ms", "at most 11");
+        .contains(":" + server.port(), "timeout 60000 ms", "at most 11", "max wait 7000 ms")
+        .doesNotContain("default");
     assertThat(log).doesNotContain("hunter2");
   }
 
@@ -84,17 +86,87 @@ class SettingsTest {
   void withoutPoolingThereIsNoLimit(String path) {
     var factory = apps.start(path, url).getBean(CarpoolConnectionFactory.class);
 
-    for (int i = 0; i < 12; i++) {
+    for (int i = 0; i < 100; i++) {
       apps.closing(factory.getConnection()).watch(new byte[] {1});
     }
 
-    assertThat(factory.pools().get(0).stats().active()).isEqualTo(12);
+    assertThat(factory.pools().get(0).stats().active()).isEqualTo(100);
   }
 
   @Test
-  void lettuceHasAShortTimeoutUnlessOneIsSet() {
+  void theStartUpLineNamesThePropertyWhenTheTimeoutIsLettucesDefault(CapturedOutput log) {
     assertThat(apps.start("lettuce", url).getBean(LettuceConnectionFactory.class).getTimeout())
-        .isEqualTo(3000);
+        .isEqualTo(60_000);
+    assertThat(log).contains("60 s (Lettuce's default; set spring.data.redis.timeout");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis", "jedis pool"})
+  void bootsNegativeMaxWaitSetsNoDeadline(String path) {
+    var app = apps.start(path, url);
+
+    assertThat(poolOf(app).hasMaxWait()).isFalse();
+    assertThat(app.getBean(CarpoolConnectionFactory.class).describe()).contains("max wait unset");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void aShortMaxWaitDoesNotCoverASlowConnect(String driver) {
+    FaultProxy proxy = apps.closing(FaultProxy.start(server));
+    proxy.delay(Duration.ofMillis(300));
+    var app = apps.start(driver, ".url=" + proxy.url(), "." + driver + ".pool.max-wait=50ms");
+
+    assertThat(redis(app).opsForList().leftPop("none", Duration.ofSeconds(1))).isNull();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce unshared", "jedis", "jedis pool"})
+  void declaredCommandsCostNoConnection(String path) {
+    RedisServer secretive =
+        apps.closing(
+            RedisServer.start(
+                "--rename-command",
+                "COMMAND",
+                "HIDDEN",
+                "--rename-command",
+                "STRLEN",
+                "SIZE",
+                "--rename-command",
+                "APPEND",
+                "EXTEND"));
+    var app =
+        apps.start(
+            path,
+            ".url=" + secretive.url(),
+            "carpool.read-commands=size, other.get",
+            "carpool.write-commands=EXTEND");
+    var factory = app.getBean(CarpoolConnectionFactory.class);
+    byte[] key = {'k'};
+
+    for (int i = 0; i < 20; i++) {
+      try (var connection = factory.getConnection()) {
+        connection.execute("EXTEND", key, key);
+        connection.execute("SIZE", key);
+      }
+    }
+
+    assertThat(secretive.command("GET", "k")).hasSize(20);
+    assertThat(factory.pools().getFirst().stats().destroyed()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce unshared", "jedis", "jedis pool"})
+  void aConnectionKnowsItsNameAndTheNextDoesNot(String path) {
+    var factory = apps.start(path, url).getBean(RedisConnectionFactory.class);
+
+    try (var connection = factory.getConnection()) {
+      connection.serverCommands().setClientName("job".getBytes(UTF_8));
+      assertThat(connection.serverCommands().getClientName()).isEqualTo("job");
+    }
+
+    try (var next = factory.getConnection()) {
+      assertThat(next.serverCommands().getClientName()).isNull();
+    }
   }
 
   @ParameterizedTest
@@ -254,6 +326,8 @@ class SettingsTest {
     "jedis, carpool.validate-after-idle=-1s, carpool.validate-after-idle",
     "jedis, carpool.name=, carpool.name",
     "lettuce, carpool.health-timeout=0, carpool.health-timeout",
+    "lettuce, carpool.read-commands=GET, carpool.read-commands",
+    "jedis, carpool.write-commands=two words, carpool.write-commands",
     "lettuce, carpool.batching=false, carpool.batching",
     "jedis, carpool.wait-forever=true, spring.data.redis.jedis.pool.max-wait",
     "jedis, .jedis.pool.max-active=0, spring.data.redis.jedis.pool.max-active"

@@ -74,7 +74,9 @@ abstract class Adopter<F>
           type.getSimpleName());
     }
     if (factory instanceof CarpoolConnectionFactory carpools) {
-      apply(beans.getBean(CarpoolProperties.class), carpools);
+      CarpoolProperties properties = beans.getBean(CarpoolProperties.class);
+      properties.declareCommands(carpools);
+      apply(properties, carpools);
       unannounced.put(name, carpools);
     }
     return factory;

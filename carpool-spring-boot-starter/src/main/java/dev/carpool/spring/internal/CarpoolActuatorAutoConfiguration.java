@@ -49,12 +49,12 @@ public final class CarpoolActuatorAutoConfiguration {
   @ConditionalOnBean(RedisConnectionFactory.class)
   @ConditionalOnEnabledHealthIndicator("redis")
   static final class Health
-      extends CompositeHealthContributorConfiguration<TimelyHealth, RedisConnectionFactory> {
+      extends CompositeHealthContributorConfiguration<RedisHealth, RedisConnectionFactory> {
     Health(CarpoolProperties properties) {
-      super(factory -> new TimelyHealth(factory, properties.healthTimeout()));
+      super(factory -> new RedisHealth(factory, properties.healthTimeout()));
     }
 
-    /** Under Boot's name, so that Boot's check, which would hold up the whole report, backs off. */
+    /** Under Boot's name, so that Boot's own contributor backs off. */
     @Bean
     @ConditionalOnMissingBean(name = {"redisHealthIndicator", "redisHealthContributor"})
     HealthContributor redisHealthContributor(ConfigurableListableBeanFactory beans) {

@@ -1,7 +1,9 @@
 package dev.carpool.spring.internal;
 
 import dev.carpool.PoolConfig;
+import dev.carpool.spring.CarpoolConnectionFactory;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.PropertyMapper;
@@ -14,8 +16,8 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
  * @param enabled Whether to put Carpool under Boot's Redis connection factory.
  * @param batching Whether waiting callers share round trips. Can be turned off for Jedis only.
  * @param name Name of the pool in messages, JMX and meters. Defaults to "redis".
- * @param waitForever Whether callers wait for a pooled connection without limit. Otherwise a
- *     negative max-wait means 2 seconds.
+ * @param waitForever Whether callers wait for a pooled connection without limit. Otherwise, under a
+ *     negative max-wait, they fail once the pool has not moved for 30 seconds.
  * @param validateAfterIdle Idle time after which a pooled connection is validated before use.
  *     Defaults to 500 milliseconds.
  * @param testOnBorrow Whether to validate a pooled connection before every use. Defaults to false.
@@ -25,7 +27,11 @@ import org.springframework.boot.context.properties.source.InvalidConfigurationPr
  *     as a leak, or 0 for never. Defaults to 5 minutes.
  * @param traceBorrows Whether leak reports have the borrower's stack trace. Defaults to false.
  * @param jmxEnabled Whether each pool has an MBean. Defaults to true.
- * @param healthTimeout Time within which the Redis health check answers.
+ * @param healthTimeout Time after which the Redis health check reports DOWN without an answer. By
+ *     default it waits as any command does.
+ * @param readCommands Module commands and renamed ones that are quick and change nothing.
+ * @param writeCommands Module commands and renamed ones that are quick, may change data, and leave
+ *     no state on the connection.
  */
 @ConfigurationProperties(prefix = "carpool", ignoreUnknownFields = false)
 record CarpoolProperties(
@@ -39,10 +45,12 @@ record CarpoolProperties(
     @Nullable Duration abandonedTimeout,
     @Nullable Boolean traceBorrows,
     @Nullable Boolean jmxEnabled,
-    @DefaultValue("2s") Duration healthTimeout) {
+    @Nullable Duration healthTimeout,
+    @DefaultValue List<String> readCommands,
+    @DefaultValue List<String> writeCommands) {
 
   CarpoolProperties {
-    if (healthTimeout.isNegative() || healthTimeout.isZero()) {
+    if (healthTimeout != null && (healthTimeout.isNegative() || healthTimeout.isZero())) {
       throw invalid("health-timeout", healthTimeout, "It must be positive.");
     }
     if (name != null && name.isBlank()) {
@@ -51,6 +59,26 @@ record CarpoolProperties(
     validateAfterIdle = notNegative("validate-after-idle", validateAfterIdle);
     maxLifetime = zeroForNever(notNegative("max-lifetime", maxLifetime));
     abandonedTimeout = zeroForNever(notNegative("abandoned-timeout", abandonedTimeout));
+    checkCommands("read-commands", readCommands, List.of());
+    checkCommands("write-commands", readCommands, writeCommands);
+  }
+
+  private static void checkCommands(String property, List<String> reads, List<String> writes) {
+    try {
+      var _ = new DeclaredCommands(reads, writes);
+    } catch (IllegalArgumentException e) {
+      throw invalid(property, writes.isEmpty() ? reads : writes, e.getMessage() + ".");
+    }
+  }
+
+  /** Declares the commands, if there are any: a factory may have been given its own. */
+  void declareCommands(CarpoolConnectionFactory factory) {
+    if (!readCommands.isEmpty()) {
+      factory.setReadCommands(readCommands.toArray(String[]::new));
+    }
+    if (!writeCommands.isEmpty()) {
+      factory.setWriteCommands(writeCommands.toArray(String[]::new));
+    }
   }
 
   /** Returns the settings with these properties on top. */

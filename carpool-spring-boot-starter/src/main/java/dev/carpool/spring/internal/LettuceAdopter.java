@@ -2,7 +2,6 @@ package dev.carpool.spring.internal;
 
 import dev.carpool.spring.CarpoolConnectionFactory;
 import dev.carpool.spring.CarpoolLettuceConnectionFactory;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -25,10 +24,6 @@ final class LettuceAdopter extends Adopter<LettuceConnectionFactory> {
   @Override
   LettuceConnectionFactory replace(LettuceConnectionFactory boots) {
     LettuceClientConfiguration client = boots.getClientConfiguration();
-    Duration timeout =
-        beans.getBean(DataRedisProperties.class).getTimeout() != null
-            ? client.getCommandTimeout()
-            : LettuceSettings.timeoutOf(client);
     // In the order of Boot's own choice.
     RedisConfiguration server =
         Stream.<@Nullable RedisConfiguration>of(
@@ -37,7 +32,9 @@ final class LettuceAdopter extends Adopter<LettuceConnectionFactory> {
             .findFirst()
             .orElse(boots.getStandaloneConfiguration());
     LettuceConnectionFactory carpools =
-        new CarpoolLettuceConnectionFactory(server, client, timeout);
+        beans.getBean(DataRedisProperties.class).getTimeout() == null
+            ? new CarpoolLettuceConnectionFactory(server, client)
+            : new CarpoolLettuceConnectionFactory(server, client, client.getCommandTimeout());
     virtualThreadExecutor().ifPresent(carpools::setExecutor);
     return carpools;
   }
@@ -52,7 +49,8 @@ final class LettuceAdopter extends Adopter<LettuceConnectionFactory> {
       return declared;
     }
     List<DataRedisConnectionDetails.Node> nodes = detailed.getNodes();
-    var fixed = new RedisStaticMasterReplicaConfiguration(nodes.get(0).host(), nodes.get(0).port());
+    var fixed =
+        new RedisStaticMasterReplicaConfiguration(nodes.getFirst().host(), nodes.getFirst().port());
     nodes.subList(1, nodes.size()).forEach(node -> fixed.addNode(node.host(), node.port()));
     fixed.setUsername(details.getUsername());
     fixed.setPassword(RedisPassword.of(details.getPassword()));

@@ -5,6 +5,7 @@ import dev.carpool.lettuce.CarpoolClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.DriverInfo;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
@@ -26,13 +27,6 @@ import org.springframework.util.StringUtils;
 /** Reads Spring's settings for Lettuce as Spring does, whose own reading is private. */
 public record LettuceSettings(
     RedisConfiguration server, LettuceClientConfiguration client, Duration timeout) {
-
-  /** Returns the command timeout, with Carpool's default in place of Spring's. */
-  public static Duration timeoutOf(LettuceClientConfiguration client) {
-    return client.getCommandTimeout().equals(RedisURI.DEFAULT_TIMEOUT_DURATION)
-        ? CarpoolClient.DEFAULT_TIMEOUT
-        : client.getCommandTimeout();
-  }
 
   /** Returns a copy that does not make Spring put a pool of its own around Carpool's. */
   public static LettuceClientConfiguration withoutPooling(
@@ -56,11 +50,31 @@ public record LettuceSettings(
     return copy.build();
   }
 
-  /** Without pooling Spring opens as many connections as are asked for, so there is no limit. */
+  /** Returns the command timeout. Spring's default becomes Lettuce's, which counts as unset. */
+  public static Duration timeoutOf(LettuceClientConfiguration client) {
+    return client.getCommandTimeout().equals(CarpoolClient.DEFAULT_TIMEOUT)
+        ? CarpoolClient.DEFAULT_TIMEOUT
+        : client.getCommandTimeout();
+  }
+
+  /** Says how long a command may take, and where to change that if nobody has chosen it. */
+  @SuppressWarnings("ReferenceEquality") // Only the untouched default is that very object.
+  public String describeTimeout() {
+    TimeoutOptions options =
+        client.getClientOptions().orElseGet(ClientOptions::create).getTimeoutOptions();
+    if (options.isTimeoutCommands() && !options.isApplyConnectionTimeout()) {
+      return "command timeout from TimeoutOptions";
+    }
+    return timeout == CarpoolClient.DEFAULT_TIMEOUT
+        ? "command timeout 60 s (Lettuce's default; set spring.data.redis.timeout to change it)"
+        : "command timeout " + timeout.toMillis() + " ms";
+  }
+
+  /** Without pooling Spring connects at each use: without a limit, and failing if it cannot. */
   public PoolConfig poolConfig() {
     return client instanceof LettucePoolingClientConfiguration pooling
         ? PoolSettings.translate(pooling.getPoolConfig())
-        : PoolSettings.unlimited();
+        : PoolSettings.unlimited().toBuilder().failFast(true).build();
   }
 
   /** Returns a new client, which has not connected yet. */
@@ -72,21 +86,30 @@ public record LettuceSettings(
           cluster.getClusterNodes().stream()
               .map(node -> uri(node.getRequiredHost(), node.getRequiredPort()))
               .toList();
-      ClusterClientOptions.Builder clusterOptions = ClusterClientOptions.builder(options);
-      clusterOptions.jsonParser(options.getJsonParser());
+      ClusterClientOptions.Builder clusterOptions = clusterOptions(options);
       if (cluster.getMaxRedirects() != null) {
         clusterOptions.maxRedirects(cluster.getMaxRedirects());
       }
       return CarpoolClient.cluster(seeds, clusterOptions.build(), resources);
     }
     if (server instanceof StaticMasterReplicaConfiguration nodes) {
-      WithHostAndPort first = nodes.getNodes().get(0);
+      WithHostAndPort first = nodes.getNodes().getFirst();
       return CarpoolClient.primaryReplica(
           uri(first.getHostName(), first.getPort()), options, resources);
     }
     return client.getReadFrom().isPresent()
         ? CarpoolClient.primaryReplica(singleUri(), options, resources)
         : CarpoolClient.of(singleUri(), options, resources);
+  }
+
+  /** Lettuce's own copy forgets these. */
+  private static ClusterClientOptions.Builder clusterOptions(ClientOptions given) {
+    ClusterClientOptions.Builder copy = ClusterClientOptions.builder(given);
+    copy.jsonParser(given.getJsonParser());
+    copy.maintNotificationsConfig(given.getMaintNotificationsConfig());
+    copy.replayFilter(given.getReplayFilter());
+    copy.useHashIndexQueue(given.isUseHashIndexedQueue());
+    return copy;
   }
 
   private RedisURI singleUri() {

@@ -6,7 +6,10 @@ import dev.carpool.PoolConfig;
 import dev.carpool.lettuce.CarpoolClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
@@ -32,13 +35,15 @@ public final class PooledProvider
 
   /** Wraps Spring's own provider, which opens a new connection each time. */
   public PooledProvider(
-      LettuceConnectionProvider direct, CarpoolClient<?> client, PoolConfig config) {
+      LettuceConnectionProvider direct,
+      CarpoolClient<?> client,
+      PoolConfig config,
+      Duration commandTimeout) {
     this.direct = direct;
     this.client = client;
     this.config = config;
-    this.shared =
-        new SharedSlot(
-            this::connect, client.lettuce().getOptions().getSocketOptions().getConnectTimeout());
+    Duration connectTimeout = client.lettuce().getOptions().getSocketOptions().getConnectTimeout();
+    this.shared = new SharedSlot(this::connect, connectTimeout, commandTimeout);
   }
 
   private CompletionStage<StatefulConnection<?, ?>> connect() {
@@ -99,10 +104,26 @@ public final class PooledProvider
     return type == StatefulConnection.class;
   }
 
-  /** Unlike the default, does not wait for the replies that a returned connection still expects. */
+  /**
+   * Unlike the default, never waits for replies. A subscriber is released right behind its
+   * UNSUBSCRIBE, and its listeners are still to hear the confirmation.
+   */
   @Override
   public void release(StatefulConnection<?, ?> connection) {
-    connection.close();
+    if (connection instanceof StatefulRedisPubSubConnection) {
+      LettuceConnections.closeAfterReplies(connection);
+    } else {
+      connection.close();
+    }
+  }
+
+  @Override
+  public CompletableFuture<Void> releaseAsync(StatefulConnection<?, ?> connection) {
+    if (connection instanceof StatefulRedisPubSubConnection) {
+      release(connection);
+      return CompletableFuture.completedFuture(null);
+    }
+    return connection.closeAsync();
   }
 
   @Override
@@ -110,6 +131,7 @@ public final class PooledProvider
     synchronized (this) {
       destroyed = true;
     }
+    shared.close();
     openPool().ifPresent(Carpool::close);
   }
 }

@@ -1,21 +1,17 @@
 package dev.carpool.spring.internal;
 
 import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,95 +25,139 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class SharedSlot {
   private static final Logger LOG = LoggerFactory.getLogger(SharedSlot.class);
-  private static final long RETRY_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-  // Callers that took a connection just before it was replaced get this long to finish with it.
-  private static final long GRACE_SECONDS = 10;
-  // The connect timeout is for one step of a connect. A first one also loads classes and logs in.
-  private static final long LEAST_EVENT_LOOP_WAIT_MILLIS = 5000;
+  // Beyond its timeouts, a first connect takes time to load classes.
+  private static final Duration SET_UP_ALLOWANCE = Duration.ofSeconds(5);
 
   private final Supplier<CompletionStage<StatefulConnection<?, ?>>> connect;
-  private final Duration connectTimeout;
+  private final @Nullable Duration longestConnect;
   private final AtomicReference<@Nullable CompletableFuture<StatefulConnection<?, ?>>> current =
       new AtomicReference<>();
-  private final AtomicBoolean renewing = new AtomicBoolean();
-  private volatile long lastAttempt = System.nanoTime() - 2 * RETRY_GAP_NANOS;
+  // The last one to be replaced stays open, for the callers that took it before.
+  private final AtomicReference<@Nullable CompletableFuture<StatefulConnection<?, ?>>> replaced =
+      new AtomicReference<>();
+  private final AtomicReference<@Nullable CompletableFuture<Boolean>> replacing =
+      new AtomicReference<>();
 
-  SharedSlot(Supplier<CompletionStage<StatefulConnection<?, ?>>> connect, Duration connectTimeout) {
+  SharedSlot(
+      Supplier<CompletionStage<StatefulConnection<?, ?>>> connect,
+      Duration connectTimeout,
+      Duration commandTimeout) {
     this.connect = connect;
-    this.connectTimeout = connectTimeout;
+    this.longestConnect =
+        connectTimeout.isZero() || commandTimeout.isZero()
+            ? null
+            : connectTimeout.plus(commandTimeout).plus(SET_UP_ALLOWANCE);
   }
 
   /** Returns the connection, opening it if there is none. */
   public StatefulConnection<?, ?> get() {
-    return await(attempt());
+    return await(attemptSinceNow());
   }
 
-  /** As {@link #get}, after a PING. One that fails it is left to its watchdog, if that can help. */
+  /** As {@link #get}, after a PING. A connection that does not answer it is replaced. */
   public StatefulConnection<?, ?> validated() {
-    CompletableFuture<StatefulConnection<?, ?>> attempt = attempt();
+    CompletableFuture<StatefulConnection<?, ?>> attempt = attemptSinceNow();
     StatefulConnection<?, ?> connection = await(attempt);
-    if (isEventLoop()) {
-      // An event loop must not wait, least of all for a reply that it would have to read itself.
+    // An event loop must not wait, least of all for a reply that it would have to read itself.
+    if (isEventLoop() || Thread.currentThread().isInterrupted()) {
       return connection;
     }
+    boolean silent = false;
+    if (connection.isOpen()) {
+      Optional<Throwable> failure =
+          await(LettuceConnections.ping(connection).handle((_, e) -> Optional.ofNullable(e)));
+      if (failure.isEmpty()) {
+        return connection;
+      }
+      LOG.debug("The shared connection failed validation", failure.get());
+      silent = failure.get().getCause() instanceof RedisCommandTimeoutException;
+    }
     try {
-      if (connection instanceof StatefulRedisClusterConnection<?, ?> cluster) {
-        cluster.sync().ping();
-      } else {
-        ((StatefulRedisConnection<?, ?>) connection).sync().ping();
+      await(replace(attempt));
+    } catch (RedisConnectionFailureException e) {
+      if (silent || !reconnects(connection)) {
+        throw e;
       }
-    } catch (RedisException e) {
-      LOG.debug("The shared connection failed validation", e);
-      if (((RedisChannelHandler<?, ?>) connection).isClosed()
-          || !connection.getOptions().isAutoReconnect()) {
-        if (current.compareAndSet(attempt, null)) {
-          close(attempt);
-        }
-        return get();
-      }
+      // The caller's command waits for the reconnect, as it does on Spring's pool.
     }
-    return connection;
+    return get();
   }
 
-  /** Closes the connection; the next caller opens another. */
+  private static boolean reconnects(StatefulConnection<?, ?> connection) {
+    return !((RedisChannelHandler<?, ?>) connection).isClosed()
+        && connection.getOptions().isAutoReconnect();
+  }
+
+  /** Has the next caller open another connection. */
   public void reset() {
-    CompletableFuture<StatefulConnection<?, ?>> old = current.getAndSet(null);
-    if (old != null) {
-      close(old);
+    keepAsReplaced(current.getAndSet(null));
+  }
+
+  private void keepAsReplaced(@Nullable CompletableFuture<StatefulConnection<?, ?>> old) {
+    var older = old == null ? null : replaced.getAndSet(old);
+    if (older != null) {
+      var _ = older.thenAccept(LettuceConnections::closeAfterReplies);
     }
   }
 
-  /**
-   * Opens another connection in the background, so that no caller, which may be an event loop, has
-   * to wait for it. It takes over only if it has found a primary.
-   */
+  void close() {
+    close(current.getAndSet(null));
+    close(replaced.getAndSet(null));
+  }
+
+  /** Replaces the connection in the background, since a caller may be an event loop. */
   void renew() {
     CompletableFuture<StatefulConnection<?, ?>> old = current.get();
-    if (old == null || !old.isDone() || !renewing.compareAndSet(false, true)) {
-      return;
+    if (old != null && old.isDone()) {
+      var _ = replace(old);
+    }
+  }
+
+  /** Opens one successor at a time, which takes over only if it reaches a primary. */
+  private CompletableFuture<Boolean> replace(CompletableFuture<StatefulConnection<?, ?>> old) {
+    CompletableFuture<Boolean> mine = new CompletableFuture<>();
+    CompletableFuture<Boolean> running = replacing.compareAndExchange(null, mine);
+    if (running != null) {
+      return running;
     }
     CompletableFuture<StatefulConnection<?, ?>> fresh = open();
     var _ =
         fresh
-            .thenCompose(connection -> ((StatefulRedisConnection<?, ?>) connection).async().ping())
-            .whenComplete((pong, failure) -> {
+            .thenCompose(LettuceConnections::ping)
+            .whenComplete((_, failure) -> {
               if (failure == null && current.compareAndSet(old, fresh)) {
-                fresh
-                    .join()
-                    .getResources()
-                    .timer()
-                    .newTimeout(due -> close(old), GRACE_SECONDS, TimeUnit.SECONDS);
+                keepAsReplaced(old);
               } else {
                 close(fresh);
               }
-              renewing.set(false);
+              replacing.set(null);
+              settle(mine, true, failure);
             });
+    return mine;
+  }
+
+  private static <T> void settle(
+      CompletableFuture<T> future, T value, @Nullable Throwable failure) {
+    if (failure == null) {
+      future.complete(value);
+    } else {
+      future.completeExceptionally(failure);
+    }
   }
 
   /** Connects through a future, so that what the connect throws reaches everyone who waits. */
   private CompletableFuture<StatefulConnection<?, ?>> open() {
     return CompletableFuture.completedFuture(connect).thenCompose(Supplier::get);
+  }
+
+  /** An attempt that began before the caller came may serve it, but does not fail it. */
+  private CompletableFuture<StatefulConnection<?, ?>> attemptSinceNow() {
+    CompletableFuture<StatefulConnection<?, ?>> earlier = current.get();
+    if (earlier != null && !earlier.isDone()) {
+      await(earlier.handle((_, _) -> true));
+    }
+    return attempt();
   }
 
   private CompletableFuture<StatefulConnection<?, ?>> attempt() {
@@ -128,32 +168,17 @@ public final class SharedSlot {
       }
       CompletableFuture<StatefulConnection<?, ?>> mine = new CompletableFuture<>();
       if (current.compareAndSet(seen, mine)) {
-        if (seen != null) {
-          long gap = RETRY_GAP_NANOS + ThreadLocalRandom.current().nextLong(RETRY_GAP_NANOS);
-          LockSupport.parkNanos(lastAttempt + gap - System.nanoTime());
-        }
-        lastAttempt = System.nanoTime();
-        var _ =
-            open()
-                .whenComplete((connection, failure) -> {
-                  if (failure == null) {
-                    mine.complete(connection);
-                  } else {
-                    mine.completeExceptionally(failure);
-                  }
-                });
+        var _ = open().whenComplete((connection, failure) -> settle(mine, connection, failure));
         return mine;
       }
     }
   }
 
-  private StatefulConnection<?, ?> await(CompletableFuture<StatefulConnection<?, ?>> open) {
+  private <T> T await(CompletableFuture<T> open) {
     try {
       // The connect keeps its own time, unless this is the very event loop that it needs.
-      return isEventLoop() && !connectTimeout.isZero()
-          ? open.get(
-              Math.max(connectTimeout.toMillis(), LEAST_EVENT_LOOP_WAIT_MILLIS),
-              TimeUnit.MILLISECONDS)
+      return longestConnect != null && Thread.currentThread() instanceof FastThreadLocalThread
+          ? open.get(TimeUnit.NANOSECONDS.convert(longestConnect), TimeUnit.NANOSECONDS)
           : open.get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -170,7 +195,9 @@ public final class SharedSlot {
         || Schedulers.isInNonBlockingThread();
   }
 
-  private static void close(CompletableFuture<StatefulConnection<?, ?>> attempt) {
-    var _ = attempt.thenCompose(StatefulConnection::closeAsync);
+  private static void close(@Nullable CompletableFuture<StatefulConnection<?, ?>> attempt) {
+    if (attempt != null) {
+      var _ = attempt.thenCompose(StatefulConnection::closeAsync);
+    }
   }
 }

@@ -36,9 +36,17 @@ public final class Summary {
         .formatted(
             pool.name(),
             pool.maxTotal() < 0 ? "any size" : "at most " + pool.maxTotal(),
-            pool.maxWait().equals(PoolConfig.FOREVER)
-                ? "unlimited"
-                : pool.maxWait().toMillis() + " ms");
+            maxWait(pool));
+  }
+
+  private static String maxWait(PoolConfig pool) {
+    if (!pool.hasMaxWait()) {
+      return "unset (fails after %d s in which the pool does not move)"
+          .formatted(pool.maxWait().toSeconds());
+    }
+    return pool.maxWait().equals(PoolConfig.FOREVER)
+        ? "unlimited"
+        : pool.maxWait().toMillis() + " ms";
   }
 
   static String ofCluster(Collection<?> nodes) {

@@ -8,47 +8,34 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.data.redis.health.DataRedisHealthIndicator;
+import org.springframework.boot.data.redis.health.DataRedisReactiveHealthIndicator;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.data.redis.connection.ReactiveRedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Boot's Redis health check, given a deadline of its own and the state of the pools. */
-final class TimelyHealth implements HealthIndicator {
-  // A check that has timed out may hold its thread until the driver's own timeout.
-  private static final int MOST_THREADS = 4;
-
+/** Boot's Redis health check, with the state of the pools, and a deadline if the user set one. */
+final class RedisHealth implements HealthIndicator {
   private final RedisConnectionFactory factory;
   private final HealthIndicator boots;
-  private final Duration timeout;
-  private final ThreadPoolExecutor threads;
+  private final @Nullable Duration timeout;
 
-  TimelyHealth(RedisConnectionFactory factory, Duration timeout) {
+  RedisHealth(RedisConnectionFactory factory, @Nullable Duration timeout) {
     this.factory = factory;
-    this.boots = new DataRedisHealthIndicator(factory);
+    this.boots =
+        factory instanceof ReactiveRedisConnectionFactory reactive
+            ? Reactive.check(reactive)
+            : new DataRedisHealthIndicator(factory);
     this.timeout = timeout;
-    CustomizableThreadFactory daemons = new CustomizableThreadFactory("carpool-health-");
-    daemons.setDaemon(true);
-    // A thread ends with its check, so there is nothing to shut down.
-    this.threads =
-        new ThreadPoolExecutor(
-            MOST_THREADS,
-            MOST_THREADS,
-            1,
-            TimeUnit.MILLISECONDS,
-            new LinkedBlockingQueue<>(),
-            daemons);
-    threads.allowCoreThreadTimeOut(true);
   }
 
   @Override
   public Health health() {
-    Health.Builder health = check();
+    Health.Builder health = timeout == null ? copy(boots.health()) : checkWithin(timeout);
     if (factory instanceof CarpoolConnectionFactory carpools) {
       Map<String, Map<String, Integer>> pools = new LinkedHashMap<>();
       for (Carpool<?> pool : carpools.pools()) {
@@ -62,13 +49,18 @@ final class TimelyHealth implements HealthIndicator {
     return health.build();
   }
 
-  private Health.Builder check() {
-    FutureTask<Health> check = new FutureTask<>(boots::health);
-    threads.execute(check);
+  private static Health.Builder copy(@Nullable Health found) {
+    return found == null
+        ? Health.unknown()
+        : Health.status(found.getStatus()).withDetails(found.getDetails());
+  }
+
+  private Health.Builder checkWithin(Duration timeout) {
+    FutureTask<@Nullable Health> check = new FutureTask<>(boots::health);
+    Thread.ofVirtual().name("carpool-health").start(check);
     try {
-      Health found = check.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
-      return Health.status(found.getStatus()).withDetails(found.getDetails());
-    } catch (TimeoutException e) {
+      return copy(check.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS));
+    } catch (TimeoutException _) {
       return Health.down().withDetail("error", "No answer within " + timeout.toMillis() + " ms");
     } catch (ExecutionException e) {
       return Health.down(e);
@@ -77,7 +69,13 @@ final class TimelyHealth implements HealthIndicator {
       return Health.unknown().withException(e);
     } finally {
       check.cancel(true);
-      threads.remove(check);
+    }
+  }
+
+  /** Boot's choice where the factory allows. It is a class apart since Reactor may be absent. */
+  private static final class Reactive {
+    static HealthIndicator check(ReactiveRedisConnectionFactory factory) {
+      return new DataRedisReactiveHealthIndicator(factory).asHealthContributor();
     }
   }
 }
