@@ -2,6 +2,7 @@ package dev.carpool.jedis;
 
 import dev.carpool.jedis.internal.cluster.ClusterExecutor;
 import dev.carpool.jedis.internal.cluster.ClusterProvider;
+import dev.carpool.jedis.internal.cluster.RetryLimits;
 import dev.carpool.jedis.internal.node.Fleet;
 import java.time.Duration;
 import java.util.Set;
@@ -17,6 +18,7 @@ import redis.clients.jedis.exceptions.JedisClusterOperationException;
 public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
   private final Set<HostAndPort> seeds;
   private int maxRedirects = 5;
+  private Duration retryTime = Duration.ofSeconds(10);
   private Duration refreshPeriod = Duration.ofSeconds(30);
 
   ClusterBuilder(Set<HostAndPort> seeds) {
@@ -25,13 +27,27 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
 
   /**
    * Sets how many nodes in a row may redirect a command. Default: 5. Other retries are bounded by
-   * {@code maxWait}, not by a count.
+   * {@link #maxTotalRetriesDuration}.
    */
   public ClusterBuilder maxRedirects(int maxRedirects) {
     if (maxRedirects < 0) {
       throw new IllegalArgumentException("maxRedirects must not be negative: " + maxRedirects);
     }
     this.maxRedirects = maxRedirects;
+    return this;
+  }
+
+  /**
+   * Sets for how long a command is tried again after connection failures. Default: 10 seconds, as
+   * in Jedis. For a command that finds no connection, a {@code maxWait} set with {@code
+   * PoolConfig.Builder} takes its place.
+   */
+  public ClusterBuilder maxTotalRetriesDuration(Duration duration) {
+    if (duration.isNegative()) {
+      throw new IllegalArgumentException(
+          "maxTotalRetriesDuration must not be negative: " + duration);
+    }
+    this.retryTime = duration;
     return this;
   }
 
@@ -67,7 +83,8 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
 
   private <C> C client(Fleet fleet, ClusterClientBuilder<C> jedis) {
     long period = TimeUnit.NANOSECONDS.convert(refreshPeriod);
-    ClusterProvider provider = ClusterProvider.open(fleet, seeds, maxRedirects, period);
+    RetryLimits limits = new RetryLimits(maxRedirects, TimeUnit.NANOSECONDS.convert(retryTime));
+    ClusterProvider provider = ClusterProvider.open(fleet, seeds, limits, period);
     return jedis
         .nodes(seeds)
         .clientConfig(settled(fleet))

@@ -1,6 +1,7 @@
 package dev.carpool.jedis;
 
 import static dev.carpool.jedis.Fixtures.address;
+import static dev.carpool.jedis.Topologies.addresses;
 import static dev.carpool.jedis.Topologies.cluster;
 import static dev.carpool.jedis.Topologies.named;
 import static dev.carpool.jedis.Topologies.patientPool;
@@ -8,6 +9,7 @@ import static dev.carpool.jedis.Topologies.socketsTo;
 import static dev.carpool.jedis.Topologies.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.carpool.testing.Certificates;
 import dev.carpool.testing.FaultProxy;
@@ -131,6 +133,86 @@ class ClusterFaultsTest {
 
       assertThat(successor.command("GET", "key")).isEqualTo("1");
       soon().until(() -> JedisCarpool.engines(client).size() == 1);
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void anotherClusterAtAFormerMembersAddressGetsNoCommand() {
+    try (RedisCluster ours = primariesOnly(2).start();
+        RedisCluster other = primariesOnly(1).start();
+        FaultProxy reused = FaultProxy.start(ours.ownerOf("a"))) {
+      RedisServer leaver = ours.ownerOf("a");
+      RedisServer heir = ours.ownerOf("b");
+      RedisServer stranger = other.nodes().getFirst();
+      JedisClientConfig mapped =
+          named()
+              .hostAndPortMapper(to ->
+                  to.equals(address(leaver)) ? new HostAndPort(reused.host(), reused.port()) : to)
+              .build();
+      try (RedisClusterClient client = cluster(ours).clientConfig(mapped).client()) {
+        assertThat(client.get("a")).isNull();
+        ours.migrate(ours.slotOf("a"), heir);
+        reused.repoint(stranger);
+        reused.cutAll();
+
+        for (int round = 1; round <= 10; round++) {
+          assertThat(client.get("a")).isEqualTo(round == 1 ? null : "" + (round - 1));
+          assertThat(client.incr("a")).isEqualTo(round);
+          client.refreshClusterTopology();
+        }
+
+        assertThat(heir.command("GET", "a")).isEqualTo("10");
+        assertThat(stranger.calls("get") + stranger.calls("incr")).isZero();
+        assertThat(client.getClusterNodes()).doesNotContainKey(address(stranger).toString());
+      }
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void onDefaultSettingsAStallOrARestartFailsNoCallThatStockRetries() throws Exception {
+    try (RedisCluster cluster = primariesOnly(1).start();
+        RedisClusterClient client = JedisCarpool.cluster(addresses(cluster.nodes())).client()) {
+      RedisServer node = cluster.nodes().getFirst();
+      client.set("key", "1");
+
+      node.stall(Duration.ofSeconds(5));
+      Future<Long> size = Threads.PLATFORM.submit(client::dbSize);
+      assertThat(client.get("key")).isEqualTo("1");
+      assertThat(size.get(10, TimeUnit.SECONDS)).isEqualTo(1);
+
+      node.kill();
+      soon()
+          .until(
+              () -> catchThrowable(() -> pingDirectly(client)) instanceof CommandNotSentException);
+      Future<Long> write = Threads.PLATFORM.submit(() -> client.incr("after"));
+      soon().during(Duration.ofSeconds(3)).until(() -> !write.isDone());
+      node.restart();
+      assertThat(write.get(10, TimeUnit.SECONDS)).isEqualTo(1);
+    }
+  }
+
+  private static void pingDirectly(RedisClusterClient client) {
+    try (var connection = client.getClusterNodes().values().iterator().next().getResource()) {
+      connection.ping();
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aSlotMapWithoutHostsIsNamedAndAClosedClientListsNoNodes() {
+    try (RedisCluster cluster = primariesOnly(1).start()) {
+      RedisClusterClient client = cluster(cluster).client();
+      assertThat(client.getClusterNodes()).hasSize(1);
+      client.close();
+      assertThat(client.getClusterNodes()).isEmpty();
+
+      RedisServer node = cluster.nodes().getFirst();
+      node.command("CONFIG", "SET", "cluster-preferred-endpoint-type", "unknown-endpoint");
+      assertThatThrownBy(cluster(cluster)::client)
+          .isInstanceOf(JedisClusterOperationException.class)
+          .hasMessageContaining("cluster-preferred-endpoint-type");
     }
   }
 

@@ -234,6 +234,32 @@ class ClusterReshardingTest {
   }
 
   @Test
+  void aCommandThatIsRedirectedBehindALongBlockStartsItsTimeAnew() {
+    RedisServer source = cluster.ownerOf("behind");
+    String blocked =
+        IntStream.range(0, 100)
+            .mapToObj(i -> "blocked" + i)
+            .filter(key -> cluster.ownerOf(key).equals(source))
+            .findFirst()
+            .orElseThrow();
+    try (RedisClusterClient client =
+            cluster(cluster)
+                .config(patientPool().maxWait(Duration.ofSeconds(1)).build())
+                .clientConfig(Topologies.named().timeoutMillis(1000).build())
+                .client();
+        ClusterPipeline pipeline = client.pipelined()) {
+      beginMoving("behind").finish();
+      Response<List<String>> nothing = pipeline.blpop(3, blocked);
+      Response<Long> count = pipeline.incr("behind");
+      pipeline.sync();
+
+      assertThat(nothing.get()).isNull();
+      assertThat(count.get()).isEqualTo(1);
+      assertThat(hasAnswered(source, "MOVED")).isTrue();
+    }
+  }
+
+  @Test
   void aShardChannelIsFoundAfterItsSlotHasMoved() throws Exception {
     BlockingQueue<String> heard = new LinkedBlockingQueue<>();
     JedisShardedPubSub subscriber =

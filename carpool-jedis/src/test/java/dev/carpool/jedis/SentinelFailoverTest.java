@@ -135,7 +135,7 @@ class SentinelFailoverTest {
       assertThat(surplus.stream().mapToLong(n -> n).sum())
           .isLessThanOrEqualTo(counters.unknownOutcomes());
       // Only a caller that stalls in mid-call, as on a starved machine, may fail, and only once.
-      assertThat(counters.failures()).hasSizeLessThan(surplus.size());
+      assertThat(counters.failures()).hasSizeLessThanOrEqualTo(surplus.size() / 4);
     }
   }
 
@@ -196,6 +196,7 @@ class SentinelFailoverTest {
       for (RedisServer server : List.of(old, promoted)) {
         assertThat(server.command("EXISTS", "c", "d")).isEqualTo("0");
       }
+      soon().until(() -> JedisCarpool.engines(pool).size() == 1);
       assertThat(JedisCarpool.engines(pool))
           .singleElement()
           .satisfies(engine -> assertThat(engine.name()).contains(address(promoted).toString()))

@@ -3,6 +3,7 @@ package dev.carpool.jedis;
 import static dev.carpool.jedis.Fixtures.address;
 import static dev.carpool.jedis.Topologies.addresses;
 import static dev.carpool.jedis.Topologies.awaitSubscription;
+import static dev.carpool.jedis.Topologies.healed;
 import static dev.carpool.jedis.Topologies.named;
 import static dev.carpool.jedis.Topologies.patientPool;
 import static dev.carpool.jedis.Topologies.sentinel;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.ConnectionPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
@@ -161,7 +163,7 @@ class SentinelFaultsTest {
     List<String> dead = subscribers(group);
     proxies.forEach(proxy -> proxy.blackHoleNew(false));
 
-    soon().until(() -> client.getCurrentMaster().equals(address(promoted)));
+    healed().until(() -> client.getCurrentMaster().equals(address(promoted)));
     soon().until(() -> subscribers(group).stream().filter(id -> !dead.contains(id)).count() >= 3);
     client.set("after", "1");
     assertThat(promoted.command("GET", "after")).isEqualTo("1");
@@ -170,24 +172,24 @@ class SentinelFaultsTest {
   private static List<String> subscribers(SentinelGroup group) {
     return group.sentinels().stream()
         .flatMap(sentinel -> socketsTo(sentinel).stream())
-        .filter(line -> line.contains(" sub=6 "))
+        .filter(line -> line.contains(Topologies.SUBSCRIBED))
         .map(line -> line.substring(0, line.indexOf(" fd=")))
         .toList();
   }
 
   @Test
   @Execution(ExecutionMode.CONCURRENT)
-  void pollingAloneFollowsAMoveThatIsNeverAnnounced() {
+  void pollingAloneFollowsAMoveToAnEarlierEpochThatIsNeverAnnounced() {
     RedisServer first = open(RedisServer.start());
     RedisServer second = open(RedisServer.start());
-    RedisServer sentinel = loneSentinel(first, 0);
+    RedisServer sentinel = loneSentinel(first, 3);
     RedisSentinelClient client = open(sentinel(Set.of(address(sentinel))).client());
     awaitSubscription(sentinel);
 
     sentinel.command("SENTINEL", "REMOVE", NAME);
     sentinel.command("SENTINEL", "MONITOR", NAME, second.host(), "" + second.port(), "9");
 
-    soon().until(() -> client.getCurrentMaster().equals(address(second)));
+    healed().until(() -> client.getCurrentMaster().equals(address(second)));
   }
 
   @Test
@@ -255,17 +257,32 @@ class SentinelFaultsTest {
 
   @Test
   @Execution(ExecutionMode.CONCURRENT)
-  void aReplicaThatIsNamedAsThePrimaryGetsNoCommand() {
+  void aReplicaThatIsNamedAsThePrimaryServesReadsAsOnStock() {
     RedisServer replica = open(replicaOfNothing());
     RedisSentinelClient client = open(sentinel(Set.of(address(loneSentinel(replica, 0)))).client());
 
-    assertThatThrownBy(() -> client.get("key"))
-        .isInstanceOf(CommandNotSentException.class)
-        .hasMessageContaining("it is a replica");
-    assertThat(replica.calls("get")).isZero();
+    assertThat(client.get("key")).isNull();
+    assertThatThrownBy(() -> client.incr("key")).hasMessageStartingWith("READONLY");
 
     replica.command("REPLICAOF", "NO", "ONE");
     assertThat(client.incr("key")).isEqualTo(1);
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aSentinelThatStallsAtTheStartGetsTheUsersTimeout() {
+    RedisServer server = open(RedisServer.start());
+    RedisServer sentinel = loneSentinel(server, 0);
+    JedisClientConfig patient = named().timeoutMillis(30_000).build();
+    sentinel.freeze();
+    Future<RedisSentinelClient> built =
+        Threads.PLATFORM.submit(
+            sentinel(Set.of(address(sentinel))).sentinelClientConfig(patient)::client);
+    soon().during(Duration.ofSeconds(13)).until(() -> !built.isDone());
+    sentinel.thaw();
+
+    soon().until(built::isDone);
+    assertThat(open(built.resultNow()).incr("key")).isEqualTo(1);
   }
 
   private RedisServer replicaOfNothing() {
@@ -291,9 +308,10 @@ class SentinelFaultsTest {
             .validateAfterIdle(Duration.ofMinutes(5))
             .build();
     RedisSentinelClient hasty = open(sentinel(group).config(brief).client());
-    soon()
-        .until(
-            () -> socketsTo(leader).stream().filter(line -> line.contains(" sub=6 ")).count() == 2);
+    ConnectionPoolConfig commons = new ConnectionPoolConfig();
+    commons.setMaxWait(Duration.ofMillis(50));
+    RedisSentinelClient fromCommons = open(sentinel(group).config(commons).client());
+    soon().until(() -> subscribers(group).size() == 9);
 
     // Each of its two sockets may take longer to open than it waits.
     soon().ignoreExceptions().until(() -> !hasty.exists("held"));
@@ -303,8 +321,13 @@ class SentinelFaultsTest {
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
     group.beginFailover();
     awaitHold(hasty);
-    awaitHold(patient);
+    soon().until(() -> leader.command("SENTINEL", "MASTER", NAME).contains("wait_promotion"));
     Future<Long> held = Threads.PLATFORM.submit(() -> patient.incr("held"));
+    Future<Long> cleanUp =
+        Threads.PLATFORM.submit(() -> {
+          Thread.currentThread().interrupt();
+          return fromCommons.incr("clean-up");
+        });
     assertThat(hasty.get("held")).isNull();
     assertThatThrownBy(() -> hasty.incr("refused"))
         .isInstanceOf(CommandNotSentException.class)
@@ -315,6 +338,7 @@ class SentinelFaultsTest {
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "1");
     // Well before the hold would have run out by itself.
     assertThat(held.get(2, TimeUnit.SECONDS)).isEqualTo(1);
+    assertThat(cleanUp.get(2, TimeUnit.SECONDS)).isEqualTo(1);
     assertThat(leader.log()).contains("-failover-abort");
 
     leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
@@ -326,16 +350,11 @@ class SentinelFaultsTest {
     assertThat(primary.command("MGET", "held", "refused")).isEqualTo("2\n");
   }
 
-  /** An interrupted caller is turned away only where it would have to wait. */
-  private static void awaitHold(RedisSentinelClient client) {
+  private static void awaitHold(RedisSentinelClient hasty) {
     soon()
-        .until(() -> {
-          Thread.currentThread().interrupt();
-          Throwable refusal = catchThrowable(() -> client.incr("probe"));
-          return Thread.interrupted()
-              && refusal instanceof CommandNotSentException
-              && refusal.getMessage().contains("an interrupt ended the wait");
-        });
+        .until(() ->
+            catchThrowable(() -> hasty.incr("probe")) instanceof CommandNotSentException refusal
+                && String.valueOf(refusal.getMessage()).contains("Sentinel is replacing"));
   }
 
   @Test

@@ -20,6 +20,9 @@ final class Topologies {
   /** The client name of Carpool's sockets, which tells them from the servers' own. */
   static final String CLIENT = "carpool-under-test";
 
+  /** What CLIENT LIST says of a socket that hears all of a Sentinel's events. */
+  static final String SUBSCRIBED = " sub=8 ";
+
   private Topologies() {}
 
   static Set<HostAndPort> addresses(Collection<RedisServer> servers) {
@@ -66,7 +69,7 @@ final class Topologies {
   }
 
   static void awaitSubscription(RedisServer sentinel) {
-    soon().until(() -> socketsTo(sentinel).stream().anyMatch(line -> line.contains(" sub=6 ")));
+    soon().until(() -> socketsTo(sentinel).stream().anyMatch(line -> line.contains(SUBSCRIBED)));
   }
 
   static List<String> threadsOf(String pool) {
@@ -74,6 +77,11 @@ final class Topologies {
         .map(Thread::getName)
         .filter(name -> name.startsWith("carpool-" + pool) || name.contains("Listener-"))
         .toList();
+  }
+
+  /** The promised five seconds, with slack for a loaded machine. */
+  static ConditionFactory healed() {
+    return soon().atMost(Duration.ofSeconds(8));
   }
 
   static ConditionFactory soon() {

@@ -78,6 +78,24 @@ public final class Commands {
     return name.equals("XREAD") || name.equals("XREADGROUP");
   }
 
+  /**
+   * Tells whether a command with this trait may change what a replica copies. Unlike {@link
+   * CommandTrait#mayWrite}, it is false for INFO, a search or an XREAD that blocks.
+   */
+  public static boolean changesData(Arguments command, CommandTrait trait) {
+    if (trait != CommandTrait.EXCLUSIVE && trait != CommandTrait.BLOCKING) {
+      return trait.mayWrite();
+    }
+    return switch (word(command, 0)) {
+      case "ACL", "CLIENT", "COMMAND", "COMMANDLOG", "CONFIG", "INFO", "LASTSAVE" -> false;
+      case "LATENCY", "MEMORY", "PUBSUB", "ROLE", "SENTINEL", "SLOWLOG", "XREAD" -> false;
+      case "FT.AGGREGATE", "FT.CURSOR", "FT.HYBRID", "FT.INFO", "FT.SEARCH", "FT.SUGGET" -> false;
+      case "TS.GET", "TS.INFO", "TS.MGET", "TS.MRANGE", "TS.MREVRANGE", "TS.QUERYINDEX" -> false;
+      case "TS.RANGE", "TS.READ", "TS.REVRANGE" -> false;
+      default -> true;
+    };
+  }
+
   /** Tells whether the command waits for data and takes it, so that a lost reply loses the data. */
   public static boolean takesData(Arguments command) {
     CommandTable.Entry entry = CommandTable.find(command.get(0));

@@ -4,11 +4,13 @@ import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.handle.Handle;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.time.Nanos;
 import java.time.Duration;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
+import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.StaticCommandFlagsRegistry;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
@@ -20,19 +22,19 @@ import redis.clients.jedis.executors.ClusterCommandExecutor;
 
 /**
  * Jedis's executor, kept for its broadcasts and multi-key commands. Its retry loop would repeat a
- * write whose reply was lost, so it is shown no connection failure except "not sent".
+ * write whose reply was lost, so it is shown only the failures of reads and "not sent". It is left
+ * the commands without keys.
  */
 public final class ClusterExecutor extends ClusterCommandExecutor {
-  // These bound Jedis's loop, which is left only the commands without keys. It moves them on to
-  // another node if one refuses the connection, but not after a long wait for one.
-  private static final int KEYLESS_ATTEMPTS = 5;
-  private static final Duration KEYLESS_RETRY_TIME = Duration.ofSeconds(1);
-
   private final ClusterProvider cluster;
   private final Topology topology;
 
   public ClusterExecutor(ClusterProvider cluster) {
-    super(cluster, KEYLESS_ATTEMPTS, KEYLESS_RETRY_TIME, StaticCommandFlagsRegistry.registry());
+    super(
+        cluster,
+        cluster.limits().attempts(),
+        Duration.ofNanos(cluster.limits().retryTime()),
+        StaticCommandFlagsRegistry.registry());
     this.cluster = cluster;
     this.topology = cluster.topology();
   }
@@ -49,8 +51,7 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
     try {
       return attempt(first, command, start);
     } catch (JedisException failure) {
-      return persist(
-          new Course(topology, slot, cluster.maxRedirects()), first, command, start, failure);
+      return persist(new Course(topology, slot, cluster.limits()), first, command, start, failure);
     }
   }
 
@@ -60,6 +61,7 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
     } catch (JedisConnectionException failure) {
       topology.markStale();
       throw failure instanceof CommandNotSentException
+              || isHarmless(classify(command, handle.getHostAndPort()))
           ? failure
           : new JedisClusterOperationException(
               failure.getMessage(), failure, handle.getHostAndPort());
@@ -85,29 +87,44 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
     Member member = first;
     JedisException failure = refusal;
     long start = callStart;
+    Command classified = classify(command, first.address());
     int pauses = 0;
     while (true) {
       // A command that was blocked when its slot moved has not spent that time waiting its turn.
-      if (pauses == 0 && failure instanceof JedisRedirectionException && isBlocking(command)) {
+      if (pauses == 0
+          && classified.trait() == CommandTrait.BLOCKING
+          && !(failure instanceof CommandNotSentException)) {
         start = Nanos.now();
       }
-      Course.Retry retry = course.after(member, failure);
-      long deadline = Nanos.plus(start, member.node().patience());
+      Course.Retry retry =
+          Course.isRepeatable(classified)
+              ? course.afterRead(member, failure)
+              : course.after(member, failure);
+      long deadline = course.deadline(member, start);
       if (retry == Course.Retry.NEVER
           || (retry == Course.Retry.AFTER_PAUSE && !Course.pause(pauses++, deadline))) {
         throw finalFailure(member, failure);
       }
       member = course.target();
       try {
-        return attempt(member, course.isAsking() ? asking(command) : command, start);
+        return attempt(
+            member,
+            course.isAsking() ? asking(command) : command,
+            course.startOfAttempt(member, start));
       } catch (JedisException again) {
         failure = again;
       }
     }
   }
 
-  private static boolean isBlocking(CommandObject<?> command) {
-    return new Command(command.getArguments()).trait() == CommandTrait.BLOCKING;
+  private Command classify(CommandObject<?> command, HostAndPort node) {
+    return topology.fleet().classify(command.getArguments(), node);
+  }
+
+  private static boolean isHarmless(Command command) {
+    return command.trait() == CommandTrait.READ
+        || (command.trait() == CommandTrait.EXCLUSIVE
+            && !Commands.changesData(command, command.trait()));
   }
 
   private static <T> CommandObject<T> asking(CommandObject<T> command) {
@@ -120,8 +137,8 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
   private JedisException finalFailure(Member member, JedisException failure) {
     if (failure instanceof JedisRedirectionException) {
       return new JedisClusterOperationException(
-          "The command did not run: it was still redirected (%s) at the end of maxRedirects (%d) or maxWait"
-              .formatted(failure.getMessage(), cluster.maxRedirects()),
+          "The command did not run: it was still redirected (%s) at the end of maxRedirects (%d) or of the time for retries"
+              .formatted(failure.getMessage(), cluster.limits().maxRedirects()),
           failure,
           member.address());
     }
@@ -129,8 +146,4 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
         ? new JedisClusterOperationException(failure.getMessage(), failure, member.address())
         : failure;
   }
-
-  /** Jedis waits for a new slot map after this, which is pause enough. */
-  @Override
-  protected void sleep(long millis) {}
 }

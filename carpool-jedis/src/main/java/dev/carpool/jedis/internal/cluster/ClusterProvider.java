@@ -29,14 +29,14 @@ public final class ClusterProvider extends ClusterConnectionProvider {
 
   private final Refresher refresher;
   private final Topology topology;
-  private final int maxRedirects;
+  private final RetryLimits limits;
   private final Semaphore helpers = new Semaphore(PIPELINE_HELPERS);
 
   // Never connected. They only tell the executor where to start, and it picks the node itself.
   private final Connection primaryOfSlot;
   private final Connection replicaOfSlot;
 
-  private ClusterProvider(Refresher refresher, HostAndPort seed, int maxRedirects) {
+  private ClusterProvider(Refresher refresher, HostAndPort seed, RetryLimits limits) {
     // The superclass insists on reading the slot map once.
     super(
         Set.of(seed),
@@ -45,7 +45,7 @@ public final class ClusterProvider extends ClusterConnectionProvider {
     cache.close();
     this.refresher = refresher;
     this.topology = refresher.topology();
-    this.maxRedirects = maxRedirects;
+    this.limits = limits;
     this.primaryOfSlot = new Connection(seed);
     this.replicaOfSlot = new Connection(seed);
   }
@@ -56,7 +56,7 @@ public final class ClusterProvider extends ClusterConnectionProvider {
    * @throws JedisClusterOperationException if no seed gives one that covers every slot
    */
   public static ClusterProvider open(
-      Fleet fleet, Set<HostAndPort> seeds, int maxRedirects, long refreshPeriod) {
+      Fleet fleet, Set<HostAndPort> seeds, RetryLimits limits, long refreshPeriod) {
     Refresher refresher = new Refresher(fleet, seeds, refreshPeriod);
     HostAndPort seed = seeds.iterator().next();
     try {
@@ -65,10 +65,10 @@ public final class ClusterProvider extends ClusterConnectionProvider {
       if (System.getProperty(RedisClusterClient.INIT_NO_ERROR_PROPERTY) == null) {
         throw failure;
       }
-      refresher.request();
+      refresher.topology().markStale();
     }
     try {
-      ClusterProvider provider = new ClusterProvider(refresher, seed, maxRedirects);
+      ClusterProvider provider = new ClusterProvider(refresher, seed, limits);
       refresher.start();
       return provider;
     } catch (JedisClusterOperationException failure) {
@@ -76,6 +76,13 @@ public final class ClusterProvider extends ClusterConnectionProvider {
       Throwable reason = failure.getSuppressed().length > 0 ? failure.getSuppressed()[0] : failure;
       throw new JedisClusterOperationException(
           "The slot map from " + seed + " cannot be used: " + reason.getMessage(), failure);
+    } catch (NullPointerException nodeWithoutHost) {
+      // The superclass reads the slot map too, and cannot be kept from it.
+      throw new JedisClusterOperationException(
+          ("The slot map from %s names no hosts, and Jedis needs them: set the servers'"
+                  + " cluster-preferred-endpoint-type to ip or hostname, not unknown-endpoint")
+              .formatted(seed),
+          nodeWithoutHost);
     }
   }
 
@@ -94,8 +101,8 @@ public final class ClusterProvider extends ClusterConnectionProvider {
     return topology;
   }
 
-  int maxRedirects() {
-    return maxRedirects;
+  RetryLimits limits() {
+    return limits;
   }
 
   boolean meansReplica(Connection connection) {
@@ -152,7 +159,7 @@ public final class ClusterProvider extends ClusterConnectionProvider {
 
   @Override
   public Connection getConnection(@Nullable HostAndPort noNode) {
-    return new PipelineConnection(topology, maxRedirects, helpers);
+    return new PipelineConnection(topology, limits, helpers);
   }
 
   @Override

@@ -1,7 +1,12 @@
 package dev.carpool.jedis.internal.cluster;
 
+import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.jedis.CommandNotSentException;
+import dev.carpool.jedis.OutcomeUnknownException;
+import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
 import dev.carpool.redis.time.Nanos;
 import java.util.HashSet;
 import java.util.Set;
@@ -16,7 +21,7 @@ import redis.clients.jedis.exceptions.JedisRedirectionException;
 
 /**
  * One command's way through the cluster after a first attempt has failed. It is tried again only if
- * it is certain not to have run: a node refused it, or it was never sent.
+ * it is certain not to have run (a node refused it, or it was never sent), or is a read.
  */
 final class Course {
   /** When to try again. */
@@ -31,18 +36,23 @@ final class Course {
   private static final long FIRST_PAUSE = Nanos.ofMillis(4);
   private static final long LONGEST_PAUSE = Nanos.ofMillis(100);
 
+  // Stock throws TRYAGAIN and CLUSTERDOWN at once, so a caller is not kept long for them.
+  private static final long REFUSAL_RETRY_TIME = Nanos.ofMillis(2000);
+
   private final Topology topology;
   private final int slot;
-  private final int maxRedirects;
+  private final RetryLimits limits;
   private final Set<Member> redirectors = new HashSet<>();
   private @Nullable Member redirectedTo;
   private boolean asking;
   private int redirectsInARow;
+  private int lostReads;
+  private boolean onlyRefused = true;
 
-  Course(Topology topology, int slot, int maxRedirects) {
+  Course(Topology topology, int slot, RetryLimits limits) {
     this.topology = topology;
     this.slot = slot;
-    this.maxRedirects = maxRedirects;
+    this.limits = limits;
   }
 
   /** Returns where the next attempt goes. */
@@ -55,14 +65,53 @@ final class Course {
     return asking;
   }
 
+  /** Returns the maxWait that the user set on Carpool itself, which bounds retries too, or 0. */
+  private static long ownMaxWait(Member member) {
+    PoolConfig config = member.node().engine().config();
+    return config.maxWaitCoversCreation() ? config.maxWaitNanos() : 0;
+  }
+
+  /** Returns the instant after which no attempt begins, given when the wait began. */
+  long deadline(Member member, long start) {
+    long maxWait = ownMaxWait(member);
+    long asOnStock = onlyRefused ? REFUSAL_RETRY_TIME : limits.retryTime();
+    return Nanos.plus(
+        start, maxWait > 0 && lostReads == 0 ? maxWait : Math.max(maxWait, asOnStock));
+  }
+
+  /** Returns what the next attempt's own waits count from: only a maxWait covers all attempts. */
+  long startOfAttempt(Member member, long start) {
+    return ownMaxWait(member) > 0 && lostReads == 0 ? start : Nanos.now();
+  }
+
+  /**
+   * Tells whether a command that may have run can be sent again. As on stock, a stream read can.
+   */
+  static boolean isRepeatable(Command command) {
+    return command.trait() == CommandTrait.READ || Commands.isStreamRead(command);
+  }
+
+  /** As {@link #after}, for a command that {@link #isRepeatable}. */
+  Retry afterRead(Member from, JedisException failure) {
+    Retry retry = after(from, failure);
+    return failure instanceof OutcomeUnknownException
+            && ++lostReads < limits.attempts()
+            && !topology.fleet().isClosed()
+        ? Retry.AFTER_PAUSE
+        : retry;
+  }
+
   Retry after(Member from, JedisException failure) {
+    onlyRefused &=
+        !(failure instanceof JedisConnectionException
+            || failure instanceof JedisRedirectionException);
     asking = failure instanceof JedisAskDataException;
     if (failure instanceof JedisRedirectionException redirect) {
       redirectedTo = topology.follow(from, redirect);
       redirectsInARow++;
       // Nodes that point at each other will soon agree, so the deadline bounds that, not the count.
       redirectors.add(from);
-      return redirectors.size() > maxRedirects
+      return redirectors.size() > limits.maxRedirects()
           ? Retry.NEVER
           : redirectsInARow > QUICK_REDIRECTS ? Retry.AFTER_PAUSE : Retry.NOW;
     }
@@ -77,9 +126,10 @@ final class Course {
 
   private static boolean mayPass(Member from, JedisException failure) {
     if (failure instanceof CommandNotSentException) {
-      // A caller who asked not to wait for a socket is not made to.
+      // A caller who has waited for a busy pool as long as it asked to is not made to wait again.
       return !(failure.getCause() instanceof PoolException cause
-          && cause.reason() == PoolException.Reason.EXHAUSTED);
+          && (cause.reason() == PoolException.Reason.EXHAUSTED
+              || (cause.reason() == PoolException.Reason.TIMEOUT && cause.getCause() == null)));
     }
     String reply = String.valueOf(failure.getMessage());
     // In the server's own words, since a script may have written before it answers "TRYAGAIN".

@@ -34,7 +34,7 @@ final class Member implements Route {
     this.topology = topology;
     this.replicaReads = topology.readsFromReplicas();
     this.primary = primary;
-    this.node = fleet.openOneOfMany(address, fleet.config(), this::greet);
+    this.node = fleet.openOneOfMany(address, fleet.config(), wire -> greet(wire, address));
     this.blueprint = Route.to(node).blueprint();
     this.pool = new HandlePool(this);
   }
@@ -43,9 +43,10 @@ final class Member implements Route {
    * For reads from replicas, Jedis's handshake sends READONLY to every node. A primary that was
    * demoted would then serve stale reads, where it should redirect them.
    */
-  private void greet(Wire wire) {
+  private void greet(Wire wire, HostAndPort address) {
+    topology.checkIdentity(wire, address);
     if (replicaReads && primary) {
-      wire.call(List.of("READWRITE"), topology.fleet().questionTimeout());
+      wire.call(List.of("READWRITE"), topology.fleet().client().socketTimeout());
     }
   }
 

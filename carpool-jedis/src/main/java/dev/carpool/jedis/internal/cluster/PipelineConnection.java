@@ -24,16 +24,16 @@ final class PipelineConnection extends Connection {
       };
 
   private final Topology topology;
-  private final int maxRedirects;
+  private final RetryLimits limits;
   private final Semaphore helpers;
   private List<Shot> commands = new ArrayList<>();
   private long bytes;
   private List<@Nullable Object> replies = new ArrayList<>();
 
-  PipelineConnection(Topology topology, int maxRedirects, Semaphore helpers) {
+  PipelineConnection(Topology topology, RetryLimits limits, Semaphore helpers) {
     super(NO_SOCKET);
     this.topology = topology;
-    this.maxRedirects = maxRedirects;
+    this.limits = limits;
     this.helpers = helpers;
   }
 
@@ -44,7 +44,7 @@ final class PipelineConnection extends Connection {
     if (bytes >= MOST_BYTES || commands.size() >= MOST_COMMANDS) {
       run();
     }
-    commands.add(new Shot(command, topology, maxRedirects));
+    commands.add(new Shot(command, topology, limits));
     bytes += command.bytes();
   }
 

@@ -1,26 +1,28 @@
 package dev.carpool.jedis.internal.cluster;
 
+import dev.carpool.jedis.internal.node.Addresses;
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Node;
 import dev.carpool.redis.time.Nanos;
-import java.util.ArrayList;
-import java.util.Collections;
+import dev.carpool.redis.time.SchedulerThread;
+import dev.carpool.redis.topology.ClusterIdentity;
+import dev.carpool.redis.topology.ClusterQuery;
+import dev.carpool.redis.topology.SlotRange;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
-import redis.clients.jedis.exceptions.JedisException;
 
-/** Keeps the topology up to date, on a thread of its own: no command ever waits for it. */
+/** Keeps the topology up to date in the background: no command with a key waits for it. */
 final class Refresher {
   private static final Logger LOG = LoggerFactory.getLogger(Refresher.class);
 
@@ -31,100 +33,101 @@ final class Refresher {
 
   // A node that a slot map leaves out may be new to the one that was asked.
   private static final long LINGER = Nanos.ofMillis(2000);
-  // If so many members are silent, it may be that all have been replaced.
-  private static final int MEMBERS_BEFORE_SEEDS = 3;
 
   private final Fleet fleet;
+  private final ClusterIdentity identity;
   private final Topology topology;
-  private final Set<HostAndPort> seeds;
   private final long period;
-  // Opens once the next refresh that starts has ended; null while none is wanted.
-  private final AtomicReference<@Nullable CountDownLatch> wanted = new AtomicReference<>();
-  private final Semaphore wake = new Semaphore(0);
+  private final SchedulerThread scheduler;
+  // Completes once the next refresh that starts has ended; null while none is wanted.
+  private final AtomicReference<@Nullable CompletableFuture<Void>> wanted = new AtomicReference<>();
+  private volatile @Nullable CompletableFuture<Void> running;
   private final Set<Member> leaving = ConcurrentHashMap.newKeySet();
 
-  // Of the refreshing thread alone.
+  // Of the scheduler alone. It is busy until it is started, and from a refresh to its pause's end.
+  private boolean busy = true;
+  private long pause = SHORTEST_PAUSE;
   private long lastRefresh;
   private long lostSockets;
   private boolean failing;
 
   Refresher(Fleet fleet, Set<HostAndPort> seeds, long period) {
     this.fleet = fleet;
-    this.topology = new Topology(fleet, this::request);
-    this.seeds = seeds;
+    this.identity = new ClusterIdentity(Addresses.of(seeds));
+    this.topology = new Topology(fleet, identity, this::request);
     this.period = period;
+    this.scheduler = new SchedulerThread("carpool-" + fleet.config().name() + "-topology");
+    fleet.onClose(this::close);
   }
 
   Topology topology() {
     return topology;
   }
 
-  /** Gets the first slot map on the caller's thread, and returns the seed that gave it. */
+  /** Gets the first slot map, with the user's own timeout, and returns the seed that gave it. */
   HostAndPort discover() {
+    // As on stock, an interrupt from earlier on does not stop a client from being built.
+    boolean interrupted = Thread.interrupted();
     try {
-      return refresh();
+      return refresh(fleet.client().socketTimeout()).toCompletableFuture().get();
     } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
+      interrupted = true;
       throw new JedisClusterOperationException("Interrupted while asking the seeds", interrupt);
+    } catch (ExecutionException failure) {
+      Throwable reason = Objects.requireNonNull(failure.getCause());
+      String each = String.valueOf(reason.getMessage());
+      throw new JedisClusterOperationException(
+          "No node gave the cluster's slot map (%s)%s"
+              .formatted(each, each.contains("standalone") ? "; use JedisCarpool.standalone" : ""),
+          reason.getCause());
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 
   void start() {
-    fleet.crew().execute(this::run);
+    scheduler.execute(() -> {
+      busy = false;
+      tick();
+    });
   }
 
-  /** Asks for a refresh. Any number of requests in a row make one. */
-  CountDownLatch request() {
-    CountDownLatch pending = wanted.get();
+  /**
+   * Asks for a refresh, and returns the end of one that starts after this call, however it ends.
+   * Any number of requests in a row make one.
+   */
+  CompletableFuture<Void> request() {
+    CompletableFuture<Void> pending = wanted.get();
     if (pending != null) {
       return pending;
     }
-    CountDownLatch fresh = new CountDownLatch(1);
+    CompletableFuture<Void> fresh = new CompletableFuture<>();
     pending = wanted.compareAndExchange(null, fresh);
-    wake.release();
+    scheduler.execute(this::refreshIfWanted);
+    if (fleet.isClosed()) {
+      releaseCallers();
+    }
     return pending != null ? pending : fresh;
   }
 
-  /** Waits for a refresh that starts after this call, however it ends. */
   void refreshAndWait() {
     try {
-      long limit = Nanos.plus(LONGEST_PAUSE, fleet.scoutingTime());
-      if (!fleet.isClosed() && !request().await(limit, TimeUnit.NANOSECONDS)) {
-        LOG.debug("The cluster's slot map is still being asked for");
-      }
-    } catch (InterruptedException interrupt) {
+      request().get();
+    } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
+    } catch (ExecutionException impossible) {
+      throw new IllegalStateException(impossible);
     }
   }
 
-  private void run() {
-    long pause = SHORTEST_PAUSE;
-    try {
-      while (!fleet.isClosed()) {
-        if (wake.tryAcquire(Math.min(TICK, period), TimeUnit.NANOSECONDS)) {
-          wake.drainPermits();
-        }
-        CountDownLatch asked = wanted.getAndSet(null);
-        if (asked != null || isDue()) {
-          boolean rested = Nanos.now() - lastRefresh > TICK;
-          pause = rested ? SHORTEST_PAUSE : Math.min(2 * pause, LONGEST_PAUSE);
-          try {
-            tryRefresh();
-          } finally {
-            open(asked);
-          }
-          TimeUnit.NANOSECONDS.sleep(pause);
-        }
-      }
-    } catch (InterruptedException closing) {
-      open(wanted.get());
+  private void tick() {
+    scheduler.schedule(this::tick, Math.min(TICK, period));
+    if (!busy && isDue()) {
+      var _ = request();
     }
-  }
-
-  private static void open(@Nullable CountDownLatch latch) {
-    if (latch != null) {
-      latch.countDown();
-    }
+    refreshIfWanted();
   }
 
   /** Also notices the troubles of handles that were borrowed straight from a node's pool. */
@@ -133,73 +136,97 @@ final class Refresher {
     long lostBefore = lostSockets;
     lostSockets = primaries.stream().mapToLong(Node::epoch).sum();
     return failing
-        || Nanos.now() - lastRefresh >= period
+        || scheduler.now() - lastRefresh >= period
         || lostSockets != lostBefore
         || primaries.stream().anyMatch(node -> node.engine().lastCreateFailure() != null)
         || !topology.unlisted().isEmpty();
   }
 
-  private void tryRefresh() throws InterruptedException {
-    try {
-      refresh();
-      failing = false;
-      topology.unlisted().forEach(this::seeOff);
-    } catch (RuntimeException | OutOfMemoryError failure) {
-      if (!failing && !fleet.isClosed()) {
-        LOG.warn("Pool {} keeps its slot map: {}", fleet.config().name(), failure.getMessage());
-      }
-      failing = true;
+  private void refreshIfWanted() {
+    CompletableFuture<Void> asked = wanted.get();
+    if (busy || asked == null || fleet.isClosed()) {
+      return;
     }
+    busy = true;
+    running = asked;
+    wanted.set(null);
+    boolean rested = scheduler.now() - lastRefresh > TICK;
+    pause = rested ? SHORTEST_PAUSE : Math.min(2 * pause, LONGEST_PAUSE);
+    var _ =
+        refresh(fleet.questionTimeout())
+            .whenCompleteAsync((_, failure) -> onRefreshed(asked, failure), scheduler);
   }
 
-  private HostAndPort refresh() throws InterruptedException {
-    try {
-      Survey.Answer answer = Survey.take(fleet, candidates());
-      topology.apply(answer.ranges());
-      return answer.from();
-    } finally {
-      lastRefresh = Nanos.now();
-    }
+  private CompletionStage<HostAndPort> refresh(long timeout) {
+    return ClusterQuery.run(
+            identity,
+            SlotRange.FORMAT,
+            node -> fleet.connector(Addresses.toJedis(node), timeout),
+            scheduler)
+        .thenApplyAsync(
+            view -> {
+              lastRefresh = scheduler.now();
+              topology.apply(view.layout());
+              return Addresses.toJedis(view.from());
+            },
+            scheduler);
   }
 
-  /** In a new order each time, so that one node's outdated view does not last. */
-  private List<HostAndPort> candidates() {
-    List<HostAndPort> order =
-        new ArrayList<>(topology.listed().stream().map(Member::address).toList());
-    List<HostAndPort> others = new ArrayList<>(seeds);
-    others.removeAll(order);
-    Collections.shuffle(order);
-    Collections.shuffle(others);
-    order.addAll(Math.min(MEMBERS_BEFORE_SEEDS, order.size()), others);
-    return order;
-  }
-
-  private void seeOff(Member member) {
-    long unnamedSince = Nanos.now() - LINGER;
-    if (member.lastNamed() <= unnamedSince && leaving.add(member)) {
-      fleet.crew().execute(() -> dismissUnlessAtWork(member, unnamedSince));
+  private void onRefreshed(CompletableFuture<Void> asked, @Nullable Throwable failure) {
+    lastRefresh = scheduler.now();
+    asked.complete(null);
+    scheduler.schedule(
+        () -> {
+          busy = false;
+          refreshIfWanted();
+        },
+        pause);
+    if (failure == null) {
+      topology.unlisted().forEach(this::dismissUnlessAtWork);
+    } else if (!failing && !fleet.isClosed()) {
+      Throwable reason = Objects.requireNonNullElse(failure.getCause(), failure);
+      LOG.warn("Pool {} keeps its slot map: {}", fleet.config().name(), reason.getMessage());
     }
+    failing = failure != null;
   }
 
   /** A primary without slots is in no slot map, yet may have subscribers, or be importing keys. */
-  private void dismissUnlessAtWork(Member member, long unnamedSince) {
-    try {
-      if (member.node().engine().stats().active() == 0 || !isInCluster(member)) {
-        topology.dismiss(member, unnamedSince);
-      }
-    } catch (InterruptedException | RejectedExecutionException closing) {
-      Thread.currentThread().interrupt();
-    } finally {
-      leaving.remove(member);
+  private void dismissUnlessAtWork(Member member) {
+    long unnamedSince = Nanos.now() - LINGER;
+    if (member.lastNamed() > unnamedSince || !leaving.add(member)) {
+      return;
     }
+    HostAndPort address = member.address();
+    CompletionStage<Boolean> atWork =
+        member.node().engine().stats().active() == 0
+            ? CompletableFuture.completedFuture(false)
+            : ClusterQuery.isMember(
+                identity, SlotRange.FORMAT, Addresses.of(address), fleet.connector(address));
+    var _ =
+        atWork
+            .thenAcceptAsync(
+                stays -> {
+                  if (!stays) {
+                    topology.dismiss(member, unnamedSince);
+                  }
+                },
+                fleet.crew())
+            .whenComplete((_, _) -> leaving.remove(member));
   }
 
-  private boolean isInCluster(Member member) throws InterruptedException {
-    try {
-      Survey.take(fleet, List.of(member.address()));
-      return true;
-    } catch (JedisException goneOrClosing) {
-      return false;
+  private void close() {
+    scheduler.close();
+    releaseCallers();
+  }
+
+  private void releaseCallers() {
+    complete(wanted.get());
+    complete(running);
+  }
+
+  private static void complete(@Nullable CompletableFuture<Void> refresh) {
+    if (refresh != null) {
+      refresh.complete(null);
     }
   }
 }

@@ -28,10 +28,10 @@ final class Shot {
   /** The reply, or the {@link JedisException} in its place. */
   @Nullable Object outcome = UNFINISHED;
 
-  Shot(Command command, Topology topology, int maxRedirects) {
+  Shot(Command command, Topology topology, RetryLimits limits) {
     this.command = command;
     this.slot = Topology.slotOf(command.arguments());
-    this.course = new Course(topology, slot, maxRedirects);
+    this.course = new Course(topology, slot, limits);
     // Jedis copies the arguments, but lists the caller's own arrays as keys, and those may change.
     this.keys =
         command.arguments().getKeys().stream()

@@ -1,19 +1,30 @@
 package dev.carpool.jedis.internal.cluster;
 
+import dev.carpool.jedis.internal.node.Addresses;
+import dev.carpool.jedis.internal.node.ControlWire;
 import dev.carpool.jedis.internal.node.Fleet;
+import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.topology.Address;
+import dev.carpool.redis.topology.ClusterIdentity;
+import dev.carpool.redis.topology.SlotRange;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisMovedDataException;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
 import redis.clients.jedis.util.JedisClusterCRC16;
@@ -28,7 +39,8 @@ final class Topology {
 
   private final Fleet fleet;
   private final boolean readsFromReplicas;
-  private final Runnable onStale;
+  private final ClusterIdentity identity;
+  private final Supplier<CompletionStage<?>> refresh;
   private final Map<HostAndPort, Member> members = new ConcurrentHashMap<>();
   private final AtomicReferenceArray<@Nullable Member> owners =
       new AtomicReferenceArray<>(Protocol.CLUSTER_HASHSLOTS);
@@ -36,10 +48,11 @@ final class Topology {
   private volatile List<Member> listed = List.of();
 
   /** The callback asks for a new slot map, and must not block. */
-  Topology(Fleet fleet, Runnable onStale) {
+  Topology(Fleet fleet, ClusterIdentity identity, Supplier<CompletionStage<?>> refresh) {
     this.fleet = fleet;
     this.readsFromReplicas = fleet.client().config().isReadOnlyForRedisClusterReplicas();
-    this.onStale = onStale;
+    this.identity = identity;
+    this.refresh = refresh;
     fleet.onClose(() -> members.values().forEach(member -> member.pool().close()));
   }
 
@@ -71,7 +84,8 @@ final class Topology {
     List<Member> primaries = primaries();
     if (primaries.isEmpty()) {
       markStale();
-      throw new JedisClusterOperationException("No cluster nodes available.");
+      throw new JedisClusterOperationException(
+          fleet.isClosed() ? "The cluster client is closed" : "No cluster nodes available.");
     }
     return primaries.get(ThreadLocalRandom.current().nextInt(primaries.size()));
   }
@@ -79,7 +93,10 @@ final class Topology {
   /** Learns from a redirect, and returns its target. */
   Member follow(Member from, JedisRedirectionException redirect) {
     HostAndPort given = redirect.getTargetNode();
-    Member target = name(SlotRange.address(given.getHost(), given.getPort(), from.address()), true);
+    Member target =
+        name(
+            SlotRange.address(given.getHost(), given.getPort(), Addresses.of(from.address())),
+            true);
     if (redirect instanceof JedisMovedDataException) {
       owners.set(redirect.getSlot(), target);
       // Slots seldom move alone.
@@ -109,7 +126,8 @@ final class Topology {
   }
 
   /** Atomic with {@link #dismiss}, so a member that was just named stays open for a while. */
-  private Member name(HostAndPort address, boolean primaryIfNew) {
+  private Member name(Address named, boolean primaryIfNew) {
+    HostAndPort address = Addresses.toJedis(named);
     Member member =
         members.computeIfPresent(
             address,
@@ -134,15 +152,29 @@ final class Topology {
   }
 
   void markStale() {
-    onStale.run();
+    var _ = refresh.get();
+  }
+
+  /** Refuses a new socket, by throwing, if it leads out of the cluster. */
+  void checkIdentity(Wire wire, HostAndPort address) {
+    Object slots = wire.call(SlotRange.FORMAT.command(), fleet.client().socketTimeout());
+    try {
+      identity
+          .check(ControlWire.toReply(slots), Addresses.of(address), SlotRange.FORMAT, refresh)
+          .toCompletableFuture()
+          .join();
+    } catch (CompletionException refused) {
+      Throwable reason = Objects.requireNonNull(refused.getCause());
+      throw new JedisConnectionException(address + " is not used: " + reason.getMessage());
+    }
   }
 
   List<Member> listed() {
-    return listed;
+    return fleet.isClosed() ? List.of() : listed;
   }
 
   List<Member> primaries() {
-    return listed.stream().filter(Member::isPrimary).toList();
+    return listed().stream().filter(Member::isPrimary).toList();
   }
 
   List<Member> unlisted() {

@@ -32,7 +32,8 @@ final class Volley {
   private final Topology topology;
   private final Semaphore helpers;
   private final List<Shot> shots;
-  private final long start = Nanos.now();
+  // When the wait began: anew after a round in which a command ran, which may have blocked.
+  private long start = Nanos.now();
   private int pauses;
 
   Volley(Topology topology, Semaphore helpers, List<Shot> shots) {
@@ -80,7 +81,8 @@ final class Volley {
     List<CompletableFuture<Void>> helped = new ArrayList<>();
     List<Runnable> own = new ArrayList<>();
     shares.forEach((member, share) -> {
-      Runnable task = () -> Shot.fire(member, share, start);
+      long from = share.getFirst().course.startOfAttempt(member, start);
+      Runnable task = () -> Shot.fire(member, share, from);
       if (own.isEmpty() || !tryHelper(task, helped)) {
         own.add(task);
       }
@@ -113,6 +115,9 @@ final class Volley {
         .allMatch(one -> one.sentTo != null && !(one.outcome instanceof JedisException))) {
       return List.of();
     }
+    if (round.stream().anyMatch(this::mayHaveBlocked)) {
+      start = Nanos.now();
+    }
     List<Shot> again = new ArrayList<>();
     Set<ByteBuffer> overtaken = new HashSet<>();
     boolean waitRan = false;
@@ -130,7 +135,7 @@ final class Volley {
         again.add(shot);
         if (retry == Course.Retry.AFTER_PAUSE && shot.sentTo != null) {
           pausing.add(shot);
-          deadline = Math.min(deadline, Nanos.plus(start, shot.sentTo.node().patience()));
+          deadline = Math.min(deadline, shot.course.deadline(shot.sentTo, start));
         }
       }
     }
@@ -139,6 +144,12 @@ final class Volley {
       again.removeAll(pausing);
     }
     return again;
+  }
+
+  private boolean mayHaveBlocked(Shot shot) {
+    return shot.sentTo != null
+        && (!(shot.outcome instanceof JedisException)
+            || (pauses == 0 && shot.command.trait() == CommandTrait.BLOCKING));
   }
 
   private Course.Retry retry(Shot shot) {

@@ -1,10 +1,14 @@
 package dev.carpool.jedis.internal.node;
 
+import dev.carpool.jedis.internal.time.Watchdog;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.spi.Reply;
+import dev.carpool.redis.time.Nanos;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +18,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.SafeEncoder;
 
@@ -33,9 +38,38 @@ public final class ControlWire implements ControlConnection {
 
   CompletionStage<ControlConnection> connect() {
     return run(() -> {
-      wire.complete(dialer.dial());
-      return this;
+      // The handshake has the user's socket timeout, which may be much longer than this one's.
+      long deadline =
+          timeout < fleet.client().socketTimeout() ? Nanos.now() + 2 * timeout : Nanos.NEVER;
+      Watchdog watchdog = fleet.crew().watchdog();
+      Watchdog.Watched limit = now -> closeIfOverdue(now, deadline);
+      watchdog.watch(limit);
+      watchdog.wakeBy(deadline);
+      try {
+        wire.complete(dialer.dial());
+        return this;
+      } catch (IOException | JedisConnectionException failure) {
+        if (Nanos.now() >= deadline) {
+          throw new SocketTimeoutException("The handshake timed out");
+        }
+        throw failure;
+      } finally {
+        watchdog.forget(limit);
+      }
     });
+  }
+
+  private long closeIfOverdue(long now, long deadline) {
+    if (now < deadline) {
+      return deadline;
+    }
+    close();
+    return Nanos.NEVER;
+  }
+
+  /** Returns the socket, for one who takes over its reading and writing. */
+  public Wire wire() {
+    return wire.join();
   }
 
   @Override

@@ -34,7 +34,6 @@ public final class Fleet implements AutoCloseable {
   private final Crew crew;
   private final List<Node> nodes = new CopyOnWriteArrayList<>();
 
-  private final Set<Scout> scouts = ConcurrentHashMap.newKeySet();
   private final Set<ControlWire> controls = ConcurrentHashMap.newKeySet();
   private final List<Runnable> closers = new CopyOnWriteArrayList<>();
 
@@ -73,11 +72,6 @@ public final class Fleet implements AutoCloseable {
     return add(nodes, () -> new Node(this, address, named, greeting));
   }
 
-  /** Returns a scout, which closes with the fleet if not before. */
-  public Scout scout(HostAndPort address) {
-    return add(scouts, () -> new Scout(this, address));
-  }
-
   /** Returns a source of control connections, which close with the fleet if not before. */
   public ControlConnection.Connector connector(HostAndPort address) {
     return connector(address, questionTimeout());
@@ -97,12 +91,6 @@ public final class Fleet implements AutoCloseable {
   /** Returns the socket timeout for Carpool's own questions, none of which is slow to answer. */
   public long questionTimeout() {
     return Math.min(client.socketTimeout(), LONGEST_QUESTION);
-  }
-
-  /** Returns how long a scout's first question may take, the look-up of the name included. */
-  public long scoutingTime() {
-    long connect = Nanos.ofTimeout(client.config().getConnectionTimeoutMillis());
-    return Math.min(connect, LONGEST_QUESTION) + questionTimeout();
   }
 
   private <T> T add(Collection<T> open, Supplier<T> opener) {
@@ -125,10 +113,6 @@ public final class Fleet implements AutoCloseable {
 
   void forget(ControlWire control) {
     controls.remove(control);
-  }
-
-  void forget(Scout scout) {
-    scouts.remove(scout);
   }
 
   /** Has something closed along with the fleet, after its nodes. */
@@ -186,7 +170,6 @@ public final class Fleet implements AutoCloseable {
     } finally {
       lock.unlock();
     }
-    scouts.forEach(Scout::close);
     controls.forEach(ControlWire::close);
     nodes.forEach(Node::close);
     closers.forEach(Runnable::run);

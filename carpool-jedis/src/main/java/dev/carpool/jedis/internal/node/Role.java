@@ -3,8 +3,6 @@ package dev.carpool.jedis.internal.node;
 import dev.carpool.jedis.internal.wire.Wire;
 import java.util.List;
 import redis.clients.jedis.BuilderFactory;
-import redis.clients.jedis.HostAndPort;
-import redis.clients.jedis.exceptions.JedisException;
 
 /** What a server says it is. */
 public enum Role {
@@ -20,14 +18,5 @@ public enum Role {
     }
     Object role = BuilderFactory.ENCODED_OBJECT_MAP.build(hello).get("role");
     return "replica".equals(role) ? REPLICA : "master".equals(role) ? PRIMARY : UNKNOWN;
-  }
-
-  /** Asks on a new socket. */
-  public static Role of(HostAndPort server, Fleet fleet) {
-    try (Scout scout = fleet.scout(server)) {
-      return behind(scout.dial(), fleet.questionTimeout());
-    } catch (JedisException reportedByTheFirstCommand) {
-      return UNKNOWN;
-    }
   }
 }

@@ -6,52 +6,36 @@ import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.handle.Route;
 import dev.carpool.jedis.internal.node.Fleet;
 import dev.carpool.jedis.internal.node.Node;
-import dev.carpool.jedis.internal.node.Role;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
-import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.time.Nanos;
-import java.util.concurrent.locks.ReentrantLock;
+import dev.carpool.redis.topology.SentinelFollower;
+import dev.carpool.redis.topology.WritePause;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.DefaultJedisSocketFactory;
 import redis.clients.jedis.HostAndPort;
-import redis.clients.jedis.exceptions.JedisConnectionException;
 
-/** Leads to the present primary, and makes writes wait while it is being replaced. */
+/**
+ * Leads to the present primary, and makes writes wait while it is being replaced. The node changes
+ * before a pause ends, so the pause is always read first.
+ */
 final class PrimaryRoute implements Route {
-  private record State(Node node, @Nullable Hold hold) {
-    /** What would pin a socket waits too, as it would be stranded on the old primary. */
-    boolean delays(Command command) {
-      return hold != null && command.trait() != CommandTrait.READ && !hold.isOver();
-    }
-  }
-
   private final Fleet fleet;
+  private final SentinelFollower sentinels;
   private final DefaultJedisSocketFactory address;
   private final Connection.Builder blueprint;
+  private volatile Node node;
 
-  // Orders the changes of state; commands only read it.
-  private final ReentrantLock lock = new ReentrantLock();
-  private volatile State state;
-
-  PrimaryRoute(Fleet fleet, HostAndPort primary) {
+  PrimaryRoute(Fleet fleet, SentinelFollower sentinels, HostAndPort primary) {
     this.fleet = fleet;
+    this.sentinels = sentinels;
     this.address = new DefaultJedisSocketFactory(primary);
     this.blueprint = Connection.builder().socketFactory(address);
-    this.state = new State(open(fleet, primary, fleet.config()), null);
-  }
-
-  private static Node open(Fleet fleet, HostAndPort primary, PoolConfig config) {
-    return fleet.openOneOfMany(
-        primary,
-        config,
-        wire -> {
-          if (Role.behind(wire, fleet.questionTimeout()) == Role.REPLICA) {
-            throw new JedisConnectionException(
-                "The Sentinels name " + primary + " as the primary, but it is a replica");
-          }
-        });
+    this.node = fleet.openOneOfMany(primary, fleet.config(), _ -> {});
   }
 
   @Override
@@ -61,7 +45,7 @@ final class PrimaryRoute implements Route {
 
   @Override
   public Node node() {
-    return state.node;
+    return node;
   }
 
   @Override
@@ -71,125 +55,85 @@ final class PrimaryRoute implements Route {
 
   @Override
   public Node admit(Command command, long start) {
-    State now = state;
-    return now.delays(command) ? awaitPrimary(command, start) : now.node;
+    return delays(command) ? awaitPrimary(command, start) : node;
   }
 
   @Override
   public boolean delays(Command command) {
-    return state.delays(command);
+    return sentinels.pause() != null && WritePause.holds(command, command.trait());
   }
 
   @Override
-  public boolean continues(Node node, @Nullable Command write, long start) {
-    State now = state;
-    if (now.hold == null || write == null || now.hold.letsWorkFinish()) {
-      return node.equals(now.node);
-    }
-    return node.equals(awaitPrimary(write, start));
+  public boolean continues(Node used, @Nullable Command write, long start) {
+    WritePause pause = sentinels.pause();
+    boolean waits = pause != null && write != null && !pause.letsWorkFinish() && delays(write);
+    return used.equals(write != null && waits ? awaitPrimary(write, start) : node);
   }
 
+  /** As on stock, an interrupt from earlier on does not keep a clean-up command from being sent. */
   private Node awaitPrimary(Command command, long start) {
     long deadline = deadline(start);
-    State now = state;
-    while (now.hold != null && !now.hold.isOver()) {
-      if (!await(now.hold, deadline)) {
-        String why = Thread.currentThread().isInterrupted() ? "an interrupt" : "maxWait";
-        throw new CommandNotSentException(
-            "%s was not sent: Sentinel is replacing the primary %s, and %s ended the wait. %s"
-                .formatted(command, now.node.address(), why, now.node.engine().describe()),
-            null);
+    boolean interrupted = Thread.interrupted();
+    try {
+      for (WritePause pause = sentinels.pause(); pause != null; pause = sentinels.pause()) {
+        pause.ended().toCompletableFuture().get(deadline - Nanos.now(), TimeUnit.NANOSECONDS);
       }
-      now = state;
+      return node;
+    } catch (InterruptedException _) {
+      interrupted = true;
+      throw notSent(command, "an interrupt");
+    } catch (TimeoutException | ExecutionException _) {
+      throw notSent(command, "maxWait");
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
-    return now.node;
   }
 
-  /** A write that ran long, or whose thread stalled, can land after the replica was cut loose. */
+  /** Commons Pool's maxWait is for an exhausted pool alone, and a pause is none. */
+  private long deadline(long start) {
+    PoolConfig config = node.engine().config();
+    return config.maxWaitCoversCreation() && !config.maxWait().isZero()
+        ? Nanos.plus(start == Wire.FROM_FIRST_WAIT ? Nanos.now() : start, config.maxWaitNanos())
+        : Nanos.NEVER;
+  }
+
+  private CommandNotSentException notSent(Command command, String endedBy) {
+    return new CommandNotSentException(
+        "%s was not sent: Sentinel is replacing the primary %s, and %s ended the wait. %s"
+            .formatted(command, node.address(), endedBy, node.engine().describe()),
+        null);
+  }
+
+  /**
+   * A write that ran long, or whose thread stalled, can land after the replica was cut loose. Only
+   * the end of the pause tells whether it stands, so nothing cuts that wait short.
+   */
   @Override
-  public void confirm(Node node, Command write, long start) {
-    State now = state;
-    if (now.node.equals(node) && (now.hold == null || now.hold.isReplicating())) {
+  public void confirm(Node used, Command write, long start) {
+    WritePause pause = sentinels.pause();
+    if ((used.equals(node) && (pause == null || pause.isReplicating()))
+        || !WritePause.needsConfirming(write, write.trait())) {
       return;
     }
-    // The time that a command spent blocked is its own, and no part of maxWait.
-    long from = write.trait() == CommandTrait.BLOCKING ? Wire.FROM_FIRST_WAIT : start;
-    boolean settled = now.hold == null || !now.node.equals(node) || await(now.hold, deadline(from));
-    if (!settled || !state.node.equals(node)) {
+    if (pause != null && used.equals(node)) {
+      pause.ended().toCompletableFuture().join();
+    }
+    if (!used.equals(node)) {
       throw new OutcomeUnknownException(
           "%s went to %s, outcome unknown: it ran as Sentinel replaced that primary, and may be lost"
-              .formatted(write, node.address()),
+              .formatted(write, used.address()),
           null);
     }
   }
 
-  private long deadline(long start) {
-    return Nanos.plus(start == Wire.FROM_FIRST_WAIT ? Nanos.now() : start, node().patience());
-  }
-
-  private static boolean await(Hold hold, long deadline) {
-    try {
-      return hold.await(deadline);
-    } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
-      return false;
-    }
-  }
-
-  /** Holds writes, because a Sentinel has announced a failover. */
-  void hold(Object sentinel) {
-    lock.lock();
-    try {
-      Hold hold = state.hold;
-      if (hold == null || hold.isOver()) {
-        hold = new Hold();
-        state = new State(state.node, hold);
-      }
-      hold.announcedBy(sentinel);
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  /** Lets writes go again, unless another Sentinel's failover is under way. */
-  void release(Object sentinel, long askedAt) {
-    lock.lock();
-    try {
-      Hold hold = state.hold;
-      if (hold != null && (hold.withdrawnBy(sentinel, askedAt) || hold.isOver())) {
-        resumeOn(state.node);
-      }
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  boolean isHolding() {
-    Hold hold = state.hold;
-    return hold != null && !hold.isOver();
-  }
-
   /** Moves to a new primary, with the settings that the old one had. One thread at a time may. */
   void switchTo(HostAndPort primary) {
-    Node old = node();
-    Node next = open(fleet, primary, old.engine().config());
+    Node old = node;
+    node = fleet.openOneOfMany(primary, old.engine().config(), _ -> {});
     address.updateHostAndPort(primary);
-    resumeOn(next);
     // What waits in its line is refused, and the routers send it to the new one.
-    old.retire();
-  }
-
-  /** Ends the hold, if there is one. */
-  void resumeOn(Node node) {
-    lock.lock();
-    try {
-      Hold hold = state.hold;
-      state = new State(node, null);
-      if (hold != null) {
-        hold.end();
-      }
-    } finally {
-      lock.unlock();
-    }
+    fleet.crew().execute(old::retire);
   }
 }
