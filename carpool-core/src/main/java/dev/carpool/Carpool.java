@@ -2,7 +2,6 @@ package dev.carpool;
 
 import dev.carpool.internal.Engine;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the pooled type
  */
-public interface Carpool<T> extends AutoCloseable {
+public interface Carpool<T> extends ManagedPool {
   /** Opens a pool, which starts to fill to {@code minIdle} in the background. */
   static <T> Carpool<T> create(Lifecycle<T> lifecycle, PoolConfig config) {
     return Engine.open(lifecycle, config);
@@ -80,63 +79,15 @@ public interface Carpool<T> extends AutoCloseable {
   /** Waits until the pool has filled to {@code minIdle}, and fails as {@link #addObject} does. */
   void prepare();
 
-  /** Destroys the idle objects. */
-  void clear();
-
-  /**
-   * Ensures that no present object, nor one being created, is lent again. Never waits: idle objects
-   * are destroyed in the background, and lent ones on their return.
-   */
-  void retireAll();
-
   /** Ensures that one object is not lent again: destroys it now if idle, else on its return. */
   void retire(T object);
 
-  /** Has every present object, lent ones too, validated before its next loan. Never waits. */
-  void suspectAll();
-
-  /** Does one eviction run now. */
-  void evict();
-
-  /** Returns the present settings. */
-  PoolConfig config();
-
-  /**
-   * Changes the settings of the live pool. A changed {@code maxLifetime} applies to present
-   * objects.
-   *
-   * @throws IllegalArgumentException if {@code name} or {@code jmxEnabled} differs
-   */
-  void reconfigure(PoolConfig config);
-
-  /** Returns the configured name, with a number added if another open pool had it. */
-  String name();
-
-  /** Returns a snapshot of the pool's counts and times. */
-  PoolStats stats();
-
   /** Returns the size that the last ten minutes' traffic calls for, and why. */
   SizingAdvice sizingAdvice();
-
-  /** Returns who holds an object now, the oldest loan first. */
-  List<Holder> holders();
-
-  /** Returns the name, counts, last creation failure and oldest holders, for an error message. */
-  String describe();
 
   /** Returns why the last creation failed, or null if it succeeded. */
   @Nullable Throwable lastCreateFailure();
 
   /** Lets a driver that shares objects between callers add its figures to {@link #stats}. */
   void reportSharing(Supplier<Sharing> source);
-
-  /** Tells whether {@link #close} has been called. */
-  boolean isClosed();
-
-  /**
-   * Fails all waiters, destroys the idle objects and stops the pool's threads, waiting at most two
-   * seconds for them. Lent objects are destroyed on their return. Never throws.
-   */
-  @Override
-  void close();
 }

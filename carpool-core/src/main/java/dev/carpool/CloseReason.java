@@ -24,12 +24,14 @@ public enum CloseReason {
   SURPLUS,
   /** It reached {@code maxLifetime}. */
   EXPIRED,
-  /** {@link Carpool#retire} or {@link Carpool#retireAll} was called. */
+  /** {@link Carpool#retire} or {@link ManagedPool#retireAll} was called. */
   RETIRED,
-  /** {@link Carpool#clear} was called. */
+  /** {@link ManagedPool#clear} was called. */
   CLEARED,
   /** Its lease leaked and was removed. */
   ABANDONED,
   /** The pool was closed. */
-  POOL_CLOSED
+  POOL_CLOSED,
+  /** It made room for another key's object under {@code maxTotalAcrossKeys}. */
+  DISPLACED
 }

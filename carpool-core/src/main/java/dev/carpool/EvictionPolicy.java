@@ -21,7 +21,7 @@ public interface EvictionPolicy {
    * @param object the pooled object
    * @param idleTime the time since its last return, or its creation
    * @param age the time since its creation
-   * @param idleCount the pool's idle objects, this one included
+   * @param idleCount the idle objects of its pool or key, this one included
    */
   record Candidate(Object object, Duration idleTime, Duration age, int idleCount) {}
 }

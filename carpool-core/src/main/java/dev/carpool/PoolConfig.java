@@ -23,6 +23,9 @@ public final class PoolConfig {
     this.values = values;
     require(!name().isEmpty(), "name must not be blank");
     require(maxTotal() != 0, "maxTotal must not be 0; a negative value means no limit");
+    require(
+        maxTotalAcrossKeys() != 0,
+        "maxTotalAcrossKeys must not be 0; a negative value means no limit");
     require(minIdle() >= 0, "minIdle must not be negative, but is " + minIdle());
     requireRoomForMinIdle("maxTotal", maxTotal());
     requireRoomForMinIdle("maxIdle", maxIdle());
@@ -68,6 +71,11 @@ public final class PoolConfig {
   /** See {@link Builder#maxTotal}. */
   public int maxTotal() {
     return values.maxTotal;
+  }
+
+  /** See {@link Builder#maxTotalAcrossKeys}. */
+  public int maxTotalAcrossKeys() {
+    return values.maxTotalAcrossKeys;
   }
 
   /** See {@link Builder#suspended}. */
@@ -284,6 +292,7 @@ public final class PoolConfig {
   public static final class Builder implements Cloneable {
     private String name = "pool";
     private int maxTotal = 8;
+    private int maxTotalAcrossKeys = -1;
     private boolean suspended;
     private @Nullable Integer maxIdle;
     private int minIdle;
@@ -326,9 +335,21 @@ public final class PoolConfig {
       return this;
     }
 
-    /** The most objects that exist at once; negative for no limit. Default: 8. */
+    /**
+     * The most objects that exist at once, for each key in a keyed pool; negative for no limit.
+     * Default: 8.
+     */
     public Builder maxTotal(int value) {
       maxTotal = value;
+      return this;
+    }
+
+    /**
+     * The most objects of all keys together in a {@link KeyedCarpool}; negative for no limit. A
+     * plain pool ignores it. Default: no limit.
+     */
+    public Builder maxTotalAcrossKeys(int value) {
+      maxTotalAcrossKeys = value;
       return this;
     }
 

@@ -144,6 +144,28 @@ class JmxTest {
     }
   }
 
+  @Test
+  void aKeyedPoolHasOneMBeanThatListsItsKeysOnRequest() throws Exception {
+    PoolConfig config = PoolConfig.builder().name("hosts").build();
+    try (KeyedCarpool<String, Object> pool = KeyedCarpool.create(_ -> new Object(), config)) {
+      pool.borrow("a").holdIndefinitely();
+      pool.addObject("b");
+      ObjectName name = new ObjectName("dev.carpool:type=KeyedPool,name=hosts");
+      assertThat(all()).containsExactly(name);
+      KeyedCarpoolMXBean bean = JMX.newMXBeanProxy(remote, name, KeyedCarpoolMXBean.class);
+      assertThat(List.of(bean.getNumKeys(), bean.getNumActive(), bean.getNumIdle()))
+          .containsExactly(2, 1, 1);
+      assertThat(bean.listCountsByKey())
+          .isEqualTo(Map.of("a", new KeyCounts(1, 0, 0), "b", new KeyCounts(0, 1, 0)));
+      bean.resizeAcrossKeys(1);
+      assertThat(bean.getMaxTotalAcrossKeys()).isEqualTo(1);
+      assertThat(bean.getNumIdle()).isZero();
+      assertThat(Carpools.openKeyed()).containsExactly(pool);
+    }
+    assertThat(all()).isEmpty();
+    assertThat(Carpools.openKeyed()).isEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"[::1]:6379", "a,type=Other", "*", "wh?t \"now\"\\", "two\nlines", "池"})
   void anyNameIsSafe(String name) throws Exception {

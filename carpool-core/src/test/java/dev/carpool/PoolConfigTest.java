@@ -17,6 +17,7 @@ class PoolConfigTest {
     return Stream.of(
         arguments("name", PoolConfig.builder().name(" ")),
         arguments("maxTotal", PoolConfig.builder().maxTotal(0)),
+        arguments("maxTotalAcrossKeys", PoolConfig.builder().maxTotalAcrossKeys(0)),
         arguments("minIdle", PoolConfig.builder().minIdle(-1)),
         arguments("minIdle (9) must not exceed maxTotal (8)", PoolConfig.builder().minIdle(9)),
         arguments("maxIdle (2)", PoolConfig.builder().minIdle(3).maxIdle(2)),

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -19,15 +20,21 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The pool on its own threads and the system's clock. */
 class RealThreadsTest {
-  private static List<Thread> threadsOf(Carpool<?> pool) {
+  static List<Thread> threadsOf(ManagedPool pool) {
+    return threadsOf(pool.name());
+  }
+
+  private static List<Thread> threadsOf(String poolName) {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().startsWith("carpool-" + pool.name() + "-"))
+        .filter(thread -> thread.getName().startsWith("carpool-" + poolName + "-"))
         .toList();
   }
 
@@ -174,6 +181,63 @@ class RealThreadsTest {
       }
     }
     return new WeakReference<>(lifecycle);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPoolDroppedUnclosedIsCollectedAndItsThreadsEnd(boolean keyed) {
+    WeakReference<Object> lifecycle = useAndDrop(keyed);
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> {
+          System.gc();
+          return lifecycle.refersTo(null) && threadsOf("dropped").isEmpty();
+        });
+    try (Carpool<Object> next =
+        Carpool.create(Object::new, PoolConfig.builder().name("dropped").build())) {
+      assertThat(next.name()).isEqualTo("dropped");
+    }
+  }
+
+  /** The life cycle refers to its pool, as users' factories often do. */
+  private static WeakReference<Object> useAndDrop(boolean keyed) {
+    PoolConfig config =
+        PoolConfig.builder()
+            .name("dropped")
+            .jmxEnabled(false)
+            .minIdle(2)
+            .timeBetweenEvictionRuns(Duration.ofMillis(100))
+            .build();
+    List<ManagedPool> owner = new CopyOnWriteArrayList<>();
+    if (keyed) {
+      KeyedCarpool<String, Integer> pool = KeyedCarpool.create(_ -> owner.size(), config);
+      pool.prepare("key");
+      owner.add(pool);
+    } else {
+      Carpool<Integer> pool = Carpool.create(owner::size, config);
+      pool.prepare();
+      owner.add(pool);
+    }
+    return new WeakReference<>(owner);
+  }
+
+  @Test
+  void fiftyThousandVirtualThreadsAllGetTheirTurn() throws Exception {
+    int count = 50_000;
+    try (Carpool<Object> pool = Carpool.create(Object::new, PoolConfig.defaults());
+        ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      List<Lease<Object>> held = Stream.generate(pool::borrow).limit(8).toList();
+      List<Future<?>> callers =
+          Stream.<Future<?>>generate(() -> threads.submit(() -> pool.borrow().close()))
+              .limit(count)
+              .toList();
+      await().atMost(Duration.ofSeconds(25)).until(() -> pool.stats().waiters() == count);
+      held.forEach(Lease::close);
+      for (Future<?> caller : callers) {
+        caller.get();
+      }
+      assertThat(pool.stats().borrowed()).isEqualTo(count + 8);
+    }
   }
 
   @Test

@@ -11,7 +11,7 @@ import java.util.Deque;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Advises the size for the busiest of the recent windows. Methods need the stock's lock. */
+/** Advises the size for the busiest of the recent windows. Methods need the pool's lock. */
 final class Advisor {
   static final long WINDOW = SECONDS.toNanos(30);
   private static final int WINDOWS_KEPT = 20;
@@ -74,7 +74,7 @@ final class Advisor {
         .reduce((older, newer) -> older.maxTotal() > newer.maxTotal() ? older : newer)
         .orElse(
             new SizingAdvice(
-                stock.config.maxTotal(), 0, "There has been no recent traffic to judge by."));
+                stock.config().maxTotal(), 0, "There has been no recent traffic to judge by."));
   }
 
   private Traffic current(Sharing sharing) {
@@ -89,6 +89,8 @@ final class Advisor {
 
   private Reading read(Sharing sharing) {
     return new Reading(
-        stock.scheduler.nanoTime(), stock.ledger.snapshot(sharing), stock.ledger.busyTime());
+        stock.scheduler.nanoTime(),
+        stock.shared.ledger.snapshot(sharing),
+        stock.shared.ledger.busyTime(stock));
   }
 }

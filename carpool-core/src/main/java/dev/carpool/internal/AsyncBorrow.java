@@ -1,8 +1,11 @@
 package dev.carpool.internal;
 
+import dev.carpool.Carpool;
 import dev.carpool.CloseReason;
 import dev.carpool.Lease;
+import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -12,31 +15,61 @@ import org.jspecify.annotations.Nullable;
  * what depends on it can hold up neither the timer nor the thread that returned the object.
  */
 final class AsyncBorrow<T> extends Waiter<T> {
-  private final Stock<T> stock;
-  private final Lender<T> lender;
   private final @Nullable Throwable trace;
   private final CompletableFuture<Lease<T>> future = new CompletableFuture<>();
 
-  /** Guarded by the stock's lock. */
+  /** Changes only as the borrow first queues, if its key has another stock by then. */
+  private volatile Stock<T> stock;
+
+  /** Guarded by the pool's lock. */
   private Scheduler.Timer timer = Scheduler.Timer.NONE;
 
-  AsyncBorrow(Stock<T> stock, Lender<T> lender, long maxWait, WaitLimit limit, boolean patient) {
+  private AsyncBorrow(Stock<T> stock, long maxWait, WaitLimit limit, boolean patient) {
     super(stock.scheduler.nanoTime(), maxWait, limit, patient);
     this.stock = stock;
-    this.lender = lender;
-    trace = lender.trace();
+    trace = stock.lender.trace();
   }
 
-  CompletableFuture<Lease<T>> start() {
-    var unused =
-        future.whenComplete((lease, failure) ->
-            stock.locked(() -> {
-              timer.cancel();
-              stock.asyncBorrows.remove(this);
-              stock.withdraw(this);
-            }));
-    queue();
-    return future;
+  /** See {@link Carpool#borrowAsync()}. */
+  static <T> CompletableFuture<Lease<T>> start(Stock<T> stock) {
+    PoolConfig config = stock.config();
+    return start(stock, config.maxWaitNanos(), WaitLimit.of(config), config.blockWhenExhausted());
+  }
+
+  /** See {@link Carpool#borrowAsync(Duration)}. */
+  static <T> CompletableFuture<Lease<T>> start(Stock<T> stock, Duration maxWait) {
+    return start(stock, nanos(maxWait), WaitLimit.DEADLINE, true);
+  }
+
+  /** See {@link Carpool#borrowAsyncInLine}. */
+  static <T> CompletableFuture<Lease<T>> startInLine(Stock<T> stock) {
+    PoolConfig config = stock.config();
+    return config.maxWait().isZero()
+        ? start(stock, StallDetector.LONGEST_STALL, WaitLimit.STALL, true)
+        : start(stock, config.maxWaitNanos(), WaitLimit.of(config), true);
+  }
+
+  private static <T> CompletableFuture<Lease<T>> start(
+      Stock<T> stock, long maxWait, WaitLimit limit, boolean patient) {
+    if (stock.config().removeAbandonedOnBorrow()) {
+      stock.scheduler.execute(() -> stock.shared.leaks.removeForBorrower(stock));
+    }
+    Lease<T> ready = stock.calls.onBorrow ? null : stock.lender.tryBorrow();
+    if (ready != null) {
+      return CompletableFuture.completedFuture(ready);
+    }
+    AsyncBorrow<T> borrow = new AsyncBorrow<>(stock, maxWait, limit, patient);
+    var _ = borrow.future.whenComplete((_, _) -> borrow.leave());
+    borrow.queue();
+    return borrow.future;
+  }
+
+  private void leave() {
+    stock.locked(() -> {
+      timer.cancel();
+      stock.asyncBorrows.remove(this);
+      stock.withdraw(this);
+    });
   }
 
   @Override
@@ -49,34 +82,37 @@ final class AsyncBorrow<T> extends Waiter<T> {
     stock.scheduler.execute(this::finish);
   }
 
-  /** Ends a borrow that is being activated as the pool closes. Needs the stock's lock. */
+  /** Ends a borrow that is being activated as the pool closes. Needs the pool's lock. */
   void abort() {
     if (outcome instanceof Served<T> served && served.entry().move(served.ticket(), Entry.GONE)) {
       stock.destroyer.destroy(served.entry(), CloseReason.POOL_CLOSED);
       stock.inBackground(
-          () -> future.completeExceptionally(lender.refusal(this, Reason.CLOSED, null)));
+          () -> future.completeExceptionally(stock.lender.refusal(this, Reason.CLOSED, null)));
     }
   }
 
   /** Ends this borrow if it is the one whose activation of the entry hangs. Needs the lock. */
   void failIfActivating(Entry<T> entry) {
-    if (outcome instanceof Served<T> served && served.entry() == entry) {
+    if (outcome instanceof Served<T> served && served.entry().equals(entry)) {
       stock.inBackground(
-          () -> future.completeExceptionally(lender.refusal(this, Reason.UNFIT, null)));
+          () -> future.completeExceptionally(stock.lender.refusal(this, Reason.UNFIT, null)));
     }
   }
 
   private void queue() {
-    stock.locked(() -> {
-      outcome = null;
-      if (!future.isDone()) {
-        if (stock.asyncBorrows.add(this)) {
-          setTimer(timeLeft(stock.scheduler.nanoTime()));
-        }
-        stock.enqueue(this);
-        stock.patrol.arm();
-      }
-    });
+    var _ =
+        stock.computeAttached(attached -> {
+          outcome = null;
+          if (!future.isDone()) {
+            stock = attached;
+            if (attached.asyncBorrows.add(this)) {
+              setTimer(timeLeft(attached.scheduler.nanoTime()));
+            }
+            attached.enqueue(this);
+            attached.patrol.arm();
+          }
+          return attached;
+        });
   }
 
   private void setTimer(long delay) {
@@ -96,13 +132,13 @@ final class AsyncBorrow<T> extends Waiter<T> {
     stock.withdraw(this);
     Throwable cause = stock.creator.failureSince(this);
     stock.inBackground(
-        () -> future.completeExceptionally(lender.refusal(this, Reason.TIMEOUT, cause)));
+        () -> future.completeExceptionally(stock.lender.refusal(this, Reason.TIMEOUT, cause)));
   }
 
   private void finish() {
     Entry<T> entry;
     try {
-      entry = lender.accept(this, Objects.requireNonNull(outcome), trace);
+      entry = stock.lender.accept(this, Objects.requireNonNull(outcome), trace);
     } catch (RuntimeException e) {
       future.completeExceptionally(e);
       return;
@@ -111,7 +147,7 @@ final class AsyncBorrow<T> extends Waiter<T> {
       queue();
       return;
     }
-    Lease<T> lease = new Loan<>(lender, entry);
+    Lease<T> lease = new Loan<>(stock.lender, entry);
     if (!future.complete(lease)) {
       lease.close();
     }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.Random;
 
-/** The growing, jittered pause between attempts while creation fails. Needs the stock's lock. */
+/** The growing, jittered pause between attempts while creation fails. Needs the pool's lock. */
 final class BackOff {
   private static final long FIRST = MILLISECONDS.toNanos(20);
   private static final long LONGEST = MILLISECONDS.toNanos(500);
@@ -41,13 +41,13 @@ final class BackOff {
     active = false;
   }
 
-  /** Takes the next turn and returns 0, or returns how long it is until then. */
-  long takeTurn(long now) {
-    if (nextTurnAt - now > 0) {
-      return nextTurnAt - now;
-    }
+  /** Returns how long it is until the next turn, or 0 if that has come. */
+  long timeToTurn(long now) {
+    return Math.max(0, nextTurnAt - now);
+  }
+
+  void takeTurn(long now) {
     pause(Math.min(LONGEST, pause * 2), now);
-    return 0;
   }
 
   private void pause(long nanos, long now) {

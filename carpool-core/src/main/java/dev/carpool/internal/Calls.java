@@ -2,6 +2,7 @@ package dev.carpool.internal;
 
 import dev.carpool.Carpool;
 import dev.carpool.CloseReason;
+import dev.carpool.KeyedLifecycle;
 import dev.carpool.Lifecycle;
 import dev.carpool.PoolConfig;
 import java.time.Duration;
@@ -18,13 +19,44 @@ final class Calls<T> {
   /** Why an object must go, and what was thrown, if anything. */
   record Fault(CloseReason reason, @Nullable Throwable cause) {}
 
-  final String objectName;
-  final boolean hasOwnTimeouts;
-  final boolean runsOnCaller;
+  /** What a life cycle is asked once, and which of its hooks do anything. */
+  record Traits(
+      String objectName,
+      boolean hasOwnTimeouts,
+      boolean runsOnCaller,
+      boolean activates,
+      boolean passivates) {
+    static Traits of(Lifecycle<?> lifecycle) {
+      return new Traits(
+          lifecycle.objectName(),
+          lifecycle.hasOwnTimeouts(),
+          lifecycle.runsOnCaller(),
+          overrides(lifecycle, Lifecycle.class, "activate", Object.class),
+          overrides(lifecycle, Lifecycle.class, "passivate", Object.class));
+    }
+
+    static Traits of(KeyedLifecycle<?, ?> lifecycle) {
+      return new Traits(
+          lifecycle.objectName(),
+          lifecycle.hasOwnTimeouts(),
+          lifecycle.runsOnCaller(),
+          overrides(lifecycle, KeyedLifecycle.class, "activate", Object.class, Object.class),
+          overrides(lifecycle, KeyedLifecycle.class, "passivate", Object.class, Object.class));
+    }
+
+    private static boolean overrides(
+        Object lifecycle, Class<?> api, String method, Class<?>... parameters) {
+      try {
+        return lifecycle.getClass().getMethod(method, parameters).getDeclaringClass() != api;
+      } catch (NoSuchMethodException hiddenByNativeImage) {
+        return true;
+      }
+    }
+  }
+
   private final String poolName;
   private final Lifecycle<T> lifecycle;
-  private final boolean activates;
-  private final boolean passivates;
+  private final Traits traits;
   private volatile Consumer<Throwable> listener;
 
   /** Whether a borrow runs any of the user's code. If not, it skips the CLAIMED phase. */
@@ -33,21 +65,17 @@ final class Calls<T> {
   /** Whether a return runs any of the user's code. If not, it skips the RETURNING phase. */
   volatile boolean onReturn;
 
-  Calls(String poolName, Lifecycle<T> lifecycle, PoolConfig config) {
+  Calls(String poolName, Lifecycle<T> lifecycle, Traits traits, PoolConfig config) {
     this.poolName = poolName;
     this.lifecycle = lifecycle;
-    objectName = lifecycle.objectName();
-    hasOwnTimeouts = lifecycle.hasOwnTimeouts();
-    runsOnCaller = lifecycle.runsOnCaller();
-    activates = overrides(lifecycle, "activate");
-    passivates = overrides(lifecycle, "passivate");
+    this.traits = traits;
     configure(config);
   }
 
   void configure(PoolConfig config) {
     listener = config.swallowedExceptionListener();
-    onBorrow = activates || config.testOnBorrow();
-    onReturn = passivates || config.testOnReturn();
+    onBorrow = traits.activates() || config.testOnBorrow();
+    onReturn = traits.passivates() || config.testOnReturn();
   }
 
   T create() throws Exception {
@@ -66,7 +94,7 @@ final class Calls<T> {
   @Nullable Fault validate(T object, long timeoutNanos, CloseReason ifInvalid) {
     try {
       boolean valid =
-          hasOwnTimeouts
+          traits.hasOwnTimeouts()
               ? lifecycle.validate(object)
               : lifecycle.validate(object, Duration.ofNanos(timeoutNanos));
       return valid ? null : new Fault(ifInvalid, null);
@@ -94,7 +122,7 @@ final class Calls<T> {
   }
 
   void destroy(T object, CloseReason reason) {
-    LOG.debug("Closing one {} of pool '{}': {}", objectName, poolName, reason);
+    LOG.debug("Closing one {} of pool '{}': {}", traits.objectName(), poolName, reason);
     try {
       lifecycle.destroy(object, reason);
     } catch (Throwable e) {
@@ -120,14 +148,5 @@ final class Calls<T> {
       Thread.currentThread().interrupt();
     }
     return new Fault(reason, cause);
-  }
-
-  private static boolean overrides(Lifecycle<?> lifecycle, String method) {
-    try {
-      return lifecycle.getClass().getMethod(method, Object.class).getDeclaringClass()
-          != Lifecycle.class;
-    } catch (NoSuchMethodException hiddenByNativeImage) {
-      return true;
-    }
   }
 }

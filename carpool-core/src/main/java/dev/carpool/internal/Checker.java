@@ -11,9 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Examines idle objects on the pool's threads. Methods need the stock's lock unless they say so.
- */
+/** Examines idle objects on the pool's threads. Methods need the pool's lock unless they say so. */
 final class Checker<T> {
   /** However short maxWait is, a healthy object gets this long to prove it. */
   private static final long SHORTEST_BUDGET = MILLISECONDS.toNanos(250);
@@ -51,7 +49,7 @@ final class Checker<T> {
   boolean isDue(Entry<T> entry, long now) {
     return entry.has(Entry.SUSPECT)
         || Math.min(now - entry.stamp, now - entry.validatedAt)
-            > stock.config.validateAfterIdle().toNanos();
+            > stock.config().validateAfterIdle().toNanos();
   }
 
   /**
@@ -59,10 +57,10 @@ final class Checker<T> {
    * half of it is kept for a replacement. Needs no lock.
    */
   long budget() {
-    if (stock.calls.hasOwnTimeouts) {
+    if (stock.traits.hasOwnTimeouts()) {
       return Waiter.NO_DEADLINE;
     }
-    PoolConfig config = stock.config;
+    PoolConfig config = stock.config();
     long most = config.lifecycleTimeout().toNanos();
     return config.maxWaitCoversCreation() && !config.maxWait().isZero()
         ? Math.min(most, Math.max(SHORTEST_BUDGET, config.maxWaitNanos() / 2))
@@ -76,7 +74,7 @@ final class Checker<T> {
 
   /** Gives up the running checks of a closing pool; destroying an object ends a blocked call. */
   void abortRunning() {
-    if (stock.calls.runsOnCaller) {
+    if (stock.traits.runsOnCaller()) {
       return; // The closing thread would destroy an object that another is still testing.
     }
     for (Check check : running) {
@@ -98,7 +96,7 @@ final class Checker<T> {
           case FAILED_BORROW_TEST, FAILED_RETURN_TEST, FAILED_IDLE_TEST, HUNG -> true;
           default -> false;
         };
-    if (dead && !stock.config.validateAfterIdle().equals(PoolConfig.FOREVER)) {
+    if (dead && !stock.config().validateAfterIdle().equals(PoolConfig.FOREVER)) {
       lastFailed = true;
       stock.entries.stream()
           .filter(entry -> !entry.is(Entry.CHECKING))
@@ -109,7 +107,7 @@ final class Checker<T> {
   void checkForWaiter(Entry<T> entry) {
     lastFailed &= entry.has(Entry.SUSPECT); // A failure says nothing of objects made since.
     long budget = budget();
-    var unused =
+    var _ =
         start(
             entry,
             budget,

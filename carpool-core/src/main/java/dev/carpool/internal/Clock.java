@@ -18,7 +18,7 @@ final class Clock {
   private final Scheduler scheduler;
   private volatile long tick = NOT_TICKING;
 
-  // Guarded by the stock's lock.
+  // Guarded by the pool's lock.
   private int reads;
   private long countingSince;
 
@@ -38,7 +38,7 @@ final class Clock {
     return time == NOT_TICKING ? scheduler.nanoTime() : time;
   }
 
-  /** Returns the time, and starts a burst of ticks if it is asked often. Needs the stock's lock. */
+  /** Returns the time, and starts a burst of ticks if it is asked often. Needs the pool's lock. */
   long now() {
     long time = tick;
     if (time != NOT_TICKING) {

@@ -12,7 +12,6 @@ import java.net.ConnectException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -41,9 +40,8 @@ final class Creator<T> {
   private static final double LIFETIME_JITTER = 0.1;
 
   private final Stock<T> stock;
-  private final Random jitter = new Random();
   private final List<Attempt> attempts = new ArrayList<>();
-  private final BackOff backOff = new BackOff(jitter);
+  private final BackOff backOff;
   private int owned;
   private boolean probeScheduled;
   private long latestSuccess;
@@ -68,6 +66,7 @@ final class Creator<T> {
 
   Creator(Stock<T> stock) {
     this.stock = stock;
+    backOff = new BackOff(stock.shared.jitter);
   }
 
   static Reason reasonFor(@Nullable Throwable failure) {
@@ -85,48 +84,80 @@ final class Creator<T> {
 
   /** Starts what the waiters and minIdle call for, as far as room and back-off allow. */
   void startNeeded() {
-    if (stock.closed || stock.room() <= 0) {
-      return;
+    boolean wanted = !stock.waiters.isEmpty() || stock.minIdle() > 0;
+    stock.hooks.setNeedsPlace(wanted && !stock.isClosed() && stock.room() > 0 && !startAllowed());
+  }
+
+  /** Returns false if a waiter's creation lacks nothing but a place under the limit across keys. */
+  private boolean startAllowed() {
+    while (isFirstWaiterToCreate()) {
+      if (!stock.hooks.hasPlace()) {
+        return false;
+      }
+      Waiter<T> waiter = stock.waiters.first();
+      stock.letCreate(waiter, begin(false, waiter)::runHere);
     }
-    if (stock.calls.runsOnCaller) {
-      letWaitersCreate();
+    if (stock.waiters.isEmpty() && stock.minIdle() == 0) {
+      return true;
     }
     long now = stock.scheduler.nanoTime();
-    if (backOff.isActive() && !stock.config.failFast() && isProbeOwed(now)) {
+    boolean failFast = stock.config().failFast();
+    if (backOff.isActive() && !failFast && isProbeOwed(now)) {
+      if (!stock.hooks.hasPlace()) {
+        return false;
+      }
       start(false);
     }
     int forWaiters = stock.waiters.size() - stock.checker.promising() - promising(now);
     for (int needed = Math.max(forWaiters, shortOfMinIdle()); needed > 0 && canStart(); needed--) {
-      boolean exempt = stock.config.failFast() && forWaiters-- > 0;
-      if (backOff.isActive() && !exempt && !takeProbeTurn(now)) {
-        return;
+      boolean forWaiter = forWaiters-- > 0;
+      boolean paced = backOff.isActive() && !(failFast && forWaiter);
+      if (paced && !isProbeTurn(now)) {
+        return true;
+      }
+      if (!stock.hooks.hasPlace()) {
+        return !forWaiter;
+      }
+      if (paced) {
+        backOff.takeTurn(now);
       }
       start(false);
     }
+    return true;
   }
 
-  private void letWaitersCreate() {
-    while (stock.room() > 0 && !stock.waiters.isEmpty()) {
-      Waiter<T> waiter = stock.waiters.first();
-      if (!waiter.isParked() || !(waiter.overdue || stock.checker.isWanted())) {
-        return;
-      }
-      stock.letCreate(waiter, begin(false, waiter)::runHere);
+  private boolean isFirstWaiterToCreate() {
+    boolean onCallers =
+        stock.traits.runsOnCaller()
+            || (stock.hooks.areCallsBrief() && !backOff.isActive() && unowned() == 0);
+    if (!onCallers
+        || stock.waiters.isEmpty()
+        || stock.room() <= 0
+        || !stock.hooks.mayCreateMore()) {
+      return false;
     }
+    Waiter<T> waiter = stock.waiters.first();
+    return mayRunCalls(waiter) && (waiter.overdue || stock.checker.isWanted());
+  }
+
+  /** Tells whether a waiter has a thread, and no deadline that a call on it could overrun. */
+  boolean mayRunCalls(Waiter<T> waiter) {
+    return waiter.isParked() && (stock.traits.runsOnCaller() || waiter.limit != WaitLimit.DEADLINE);
   }
 
   /** Starts one creation of an idle object, whatever the back-off, if there is room. */
   List<CompletableFuture<?>> addOne() {
-    boolean wanted = stock.room() > 0 && stock.idle.size() < stock.maxIdle();
+    boolean wanted =
+        stock.room() > 0 && stock.idle.size() < stock.maxIdle() && stock.hooks.hasPlace();
     return wanted ? List.of(start(true).done) : List.of();
   }
 
   /** Starts what minIdle lacks, whatever the back-off, and returns the creations to wait for. */
   List<CompletableFuture<?>> fill() {
-    while (shortOfMinIdle() > 0 && canStart()) {
+    while (shortOfMinIdle() > 0 && canStart() && stock.hooks.hasPlace()) {
       start(false);
     }
-    if (stock.idle.size() >= stock.config.minIdle()) {
+    if (stock.idle.size() >= stock.minIdle()) {
       return List.of();
     }
     return attempts.stream().<CompletableFuture<?>>map(attempt -> attempt.done).toList();
@@ -149,8 +180,8 @@ final class Creator<T> {
 
   void scheduleExpiry(Entry<T> entry) {
     entry.expiry.cancel();
-    if (!stock.config.maxLifetime().equals(PoolConfig.FOREVER)) {
-      long life = (long) (stock.config.maxLifetime().toNanos() * entry.lifeShare);
+    if (!stock.config().maxLifetime().equals(PoolConfig.FOREVER)) {
+      long life = (long) (stock.config().maxLifetime().toNanos() * entry.lifeShare);
       long left = life - (stock.scheduler.nanoTime() - entry.createdAt);
       entry.expiry =
           stock.scheduler.schedule(
@@ -165,12 +196,13 @@ final class Creator<T> {
 
   /** Records a failure, and delays the next creation. */
   private void noteFailure(Throwable failure, long attemptNumber) {
-    if (backOff.failed(stock.scheduler.nanoTime())) {
+    long now = stock.scheduler.nanoTime();
+    if (backOff.failed(now) && stock.shared.takeWarningTurn(now)) {
       stock.inBackground(() ->
           LOG.warn(
-              "Could not create a new {} for pool '{}': {}",
-              stock.calls.objectName,
-              stock.name,
+              "Could not create a new {} for {}: {}",
+              stock.traits.objectName(),
+              stock.explainer.subject(),
               failure.toString()));
     }
     lastFailure = failure;
@@ -193,11 +225,11 @@ final class Creator<T> {
   }
 
   private boolean canStart() {
-    return stock.room() > 0 && attempts.size() < MOST_AT_ONCE;
+    return stock.room() > 0 && attempts.size() < MOST_AT_ONCE && stock.hooks.mayCreateMore();
   }
 
   private int shortOfMinIdle() {
-    int minIdle = stock.config.minIdle();
+    int minIdle = stock.minIdle();
     int coming = stock.checker.running() + unowned() - stock.waiters.size();
     return minIdle == 0 ? 0 : minIdle - stock.idle.size() - Math.max(0, coming);
   }
@@ -218,11 +250,11 @@ final class Creator<T> {
     return count;
   }
 
-  private boolean takeProbeTurn(long now) {
+  private boolean isProbeTurn(long now) {
     if (attempts.stream().filter(attempt -> attempt.probe).count() >= MOST_PROBES) {
       return false;
     }
-    long wait = backOff.takeTurn(now);
+    long wait = backOff.timeToTurn(now);
     if (wait > 0 && !probeScheduled) {
       probeScheduled = true;
       stock.scheduler.schedule(wait, () -> stock.locked(this::probeAgain));
@@ -237,7 +269,7 @@ final class Creator<T> {
 
   private Attempt start(boolean requested) {
     Attempt attempt = begin(requested, null);
-    stock.afterUnlock(requested && stock.calls.runsOnCaller ? attempt::runHere : attempt::run);
+    stock.afterUnlock(requested && stock.traits.runsOnCaller() ? attempt::runHere : attempt::run);
     return attempt;
   }
 
@@ -246,6 +278,7 @@ final class Creator<T> {
     attempts.add(attempt);
     owned += owner == null ? 0 : 1;
     latestAttempt = attempt.number;
+    stock.hooks.notePlaceTaken();
     return attempt;
   }
 
@@ -257,7 +290,7 @@ final class Creator<T> {
    */
   private boolean refuseWaiters(Attempt failed, Throwable failure, boolean isolated) {
     long now = stock.scheduler.nanoTime();
-    boolean failFast = stock.config.failFast();
+    boolean failFast = stock.config().failFast();
     boolean slow = now - failed.startedAt >= SLOW;
     List<Entry<T>> returnable =
         isRefusedConnection(failure)
@@ -301,13 +334,13 @@ final class Creator<T> {
   }
 
   private final class Attempt {
-    final long number = stock.nextInSequence();
+    final long number = stock.shared.nextInSequence();
     final long startedAt = stock.scheduler.nanoTime();
     long begunIn = generation;
     final boolean probe = backOff.isActive();
     final Job job = new Job();
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
-    private final PoolConfig config = stock.config;
+    private final PoolConfig config = stock.config();
 
     /** Whether addObject asked for it, and so sees its failure. */
     private final boolean requested;
@@ -325,13 +358,20 @@ final class Creator<T> {
     }
 
     void run() {
-      boolean timed = config.hasCreateTimeout() || !stock.calls.hasOwnTimeouts;
-      long timeout = timed ? config.createTimeout().toNanos() : Waiter.NO_DEADLINE;
-      job.start(stock.scheduler, timeout, this::create, this::timeOut);
+      job.start(stock.scheduler, timeout(), this::create, this::timeOut);
     }
 
     void runHere() {
-      create().run();
+      if (stock.traits.runsOnCaller()) {
+        create().run();
+      } else {
+        job.timed(stock.scheduler, timeout(), this::create, this::timeOut).run();
+      }
+    }
+
+    private long timeout() {
+      boolean timed = config.hasCreateTimeout() || !stock.traits.hasOwnTimeouts();
+      return timed ? config.createTimeout().toNanos() : Waiter.NO_DEADLINE;
     }
 
     /** Tells whether it was still running. */
@@ -344,7 +384,7 @@ final class Creator<T> {
     private void timeOut() {
       String message =
           "Creating the "
-              + stock.calls.objectName
+              + stock.traits.objectName()
               + " took over "
               + config.createTimeout().toMillis()
               + " ms (createTimeout)";
@@ -353,14 +393,19 @@ final class Creator<T> {
 
     /** Runs without the lock. */
     private Runnable create() {
+      long began = stock.scheduler.nanoTime();
       T object;
       try {
         object = stock.calls.create();
       } catch (Throwable failure) {
+        if (failure instanceof InterruptedException && !stock.traits.runsOnCaller()) {
+          Thread.currentThread().interrupt(); // The thread may be a borrower's.
+        }
         return () -> stock.locked(() -> fail(failure));
       }
       Fault fault = prove(object);
-      return () -> stock.locked(() -> admit(object, fault));
+      long took = stock.scheduler.nanoTime() - began;
+      return () -> stock.locked(() -> admit(object, fault, took));
     }
 
     private @Nullable Fault prove(T object) {
@@ -373,26 +418,33 @@ final class Creator<T> {
       return fault == null && requested ? stock.calls.passivate(object) : fault;
     }
 
-    private void admit(T object, @Nullable Fault fault) {
+    private void admit(T object, @Nullable Fault fault, long took) {
+      stock.hooks.noteCall(took);
       Entry<T> entry =
-          new Entry<>(object, stock.clock.peek(), 1 - jitter.nextDouble(LIFETIME_JITTER));
+          new Entry<>(
+              stock,
+              object,
+              stock.clock.peek(),
+              1 - stock.shared.jitter.nextDouble(LIFETIME_JITTER));
       stock.entries.add(entry);
-      stock.ledger.created++;
+      stock.shared.ledger.created++;
       if (fault != null) {
         stock.destroyer.destroy(entry, fault.reason());
         fail(new UnfitException(fault));
         return;
       }
-      end();
+      boolean timely = end();
       latestSuccess = Math.max(latestSuccess, number);
       backOff.succeeded();
       lastFailure = null;
       servingWithoutCreation = false;
-      if (stock.closed || isRetired()) {
-        stock.retire(entry, stock.closed ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
+      if (stock.isClosed() || isRetired()) {
+        stock.retire(entry, stock.isClosed() ? CloseReason.POOL_CLOSED : CloseReason.RETIRED);
+      } else if (!stock.hooks.isAttached()) {
+        stock.retire(entry, CloseReason.SURPLUS); // It timed out, and its key has left the pool.
       }
       scheduleExpiry(entry);
-      if (owner == null) {
+      if (owner == null || !timely) {
         stock.offer(entry, /* proven= */ true, /* fresh= */ true);
       } else {
         handTo(owner, entry);
@@ -402,7 +454,7 @@ final class Creator<T> {
 
     /** A borrower keeps what it made while the pool closed, like one who came a moment earlier. */
     private void handTo(Waiter<T> borrower, Entry<T> entry) {
-      if (isRetired() && !stock.closed) {
+      if (isRetired() && !stock.isClosed()) {
         stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
         stock.enqueue(borrower);
       } else {
@@ -414,13 +466,17 @@ final class Creator<T> {
 
     /** Of the failure and the timeout, the first counts. */
     private void fail(Throwable failure) {
-      if (owner != null) {
-        stock.refuse(owner, reasonFor(failure), failure);
-      }
-      if (!end() || stock.closed) {
+      if (!end()) {
         return;
       }
-      stock.ledger.createFailures++;
+      if (owner != null) {
+        boolean aborted = stock.isClosed() && !stock.traits.runsOnCaller();
+        stock.refuse(owner, aborted ? Reason.CLOSED : reasonFor(failure), failure);
+      }
+      if (stock.isClosed()) {
+        return;
+      }
+      stock.shared.ledger.createFailures++;
       // After a later success or a retirement, this failure is no reason to refuse anyone.
       boolean current = number > latestSuccess && !isRetired();
       boolean isolated = !backOff.isActive();

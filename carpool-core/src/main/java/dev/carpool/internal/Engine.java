@@ -1,44 +1,41 @@
 package dev.carpool.internal;
 
 import dev.carpool.Carpool;
-import dev.carpool.CloseReason;
-import dev.carpool.Holder;
 import dev.carpool.Lease;
 import dev.carpool.Lifecycle;
 import dev.carpool.PoolConfig;
-import dev.carpool.PoolException.Reason;
 import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
 import dev.carpool.SizingAdvice;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pool's public face; its parts do the work.
+ * A plain pool's public face; its parts do the work.
  *
  * @param <T> the pooled type
  */
-public final class Engine<T> implements Carpool<T> {
+public final class Engine<T> extends AbstractEngine<T> implements Carpool<T> {
+  private static final int HINT_SLOTS = 256;
+
   final Stock<T> stock;
-  private final Explainer explainer;
   private final Lender<T> lender;
-  private final Evictor<T> evictor;
-  private final Upkeep upkeep;
-  private volatile Runnable unregister = () -> {};
+  private final Advisor advisor;
+  private final Routine sizingWindows;
   private volatile Supplier<Sharing> sharing = () -> Sharing.NONE;
 
   Engine(String name, Lifecycle<T> lifecycle, PoolConfig config, Scheduler scheduler) {
-    stock = new Stock<>(name, lifecycle, config, scheduler);
-    explainer = new Explainer(stock);
-    lender = new Lender<>(stock, explainer);
-    evictor = new Evictor<>(stock);
-    upkeep = new Upkeep(stock, evictor, () -> sharing.get());
+    super(name, config, scheduler);
+    stock =
+        new Stock<>(shared, lifecycle, Calls.Traits.of(lifecycle), new KeyHooks<>() {}, HINT_SLOTS);
+    shared.stocks.add(stock);
+    lender = stock.lender;
+    advisor = new Advisor(stock);
+    stock.advisor = advisor;
+    sizingWindows = new Routine(scheduler, this::nextSizingWindow);
   }
 
   /** See {@link Carpool#create}. */
@@ -48,10 +45,7 @@ public final class Engine<T> implements Carpool<T> {
         Registry.add(
             config.name(),
             name -> new Engine<>(name, lifecycle, config, new ThreadScheduler(name)));
-    if (config.jmxEnabled()) {
-      engine.unregister = Jmx.register(engine);
-    }
-    engine.reconfigure(config);
+    engine.start("Pool", () -> new PlainPoolBean(engine));
     return engine;
   }
 
@@ -61,8 +55,7 @@ public final class Engine<T> implements Carpool<T> {
   public Lease<T> borrow() {
     Entry<T> entry = lender.lendExpress();
     if (entry == null) {
-      PoolConfig config = stock.config;
-      entry = lender.lend(config.maxWaitNanos(), WaitLimit.of(config));
+      entry = lender.lend();
     }
     return new Loan<>(lender, entry);
   }
@@ -71,18 +64,14 @@ public final class Engine<T> implements Carpool<T> {
   public Lease<T> borrow(Duration maxWait) {
     Entry<T> entry = lender.lendExpress();
     if (entry == null) {
-      entry = lender.lend(nanos(maxWait), WaitLimit.DEADLINE);
+      entry = lender.lend(maxWait);
     }
     return new Loan<>(lender, entry);
   }
 
   @Override
   public @Nullable Lease<T> tryBorrow() {
-    Entry<T> entry = lender.lendExpress();
-    if (entry == null) {
-      entry = lender.lendIdle();
-    }
-    return entry == null ? null : new Loan<>(lender, entry);
+    return lender.tryBorrow();
   }
 
   @Override
@@ -93,173 +82,73 @@ public final class Engine<T> implements Carpool<T> {
 
   @Override
   public CompletableFuture<Lease<T>> borrowAsync() {
-    PoolConfig config = stock.config;
-    return borrowAsync(config.maxWaitNanos(), WaitLimit.of(config), config.blockWhenExhausted());
+    return AsyncBorrow.start(stock);
   }
 
   @Override
   public CompletableFuture<Lease<T>> borrowAsync(Duration maxWait) {
-    return borrowAsync(nanos(maxWait), WaitLimit.DEADLINE, true);
+    return AsyncBorrow.start(stock, maxWait);
   }
 
   @Override
   public CompletableFuture<Lease<T>> borrowAsyncInLine() {
-    PoolConfig config = stock.config;
-    return config.maxWait().isZero()
-        ? borrowAsync(StallDetector.LONGEST_STALL, WaitLimit.STALL, true)
-        : borrowAsync(config.maxWaitNanos(), WaitLimit.of(config), true);
-  }
-
-  private CompletableFuture<Lease<T>> borrowAsync(long maxWait, WaitLimit limit, boolean patient) {
-    if (stock.config.removeAbandonedOnBorrow()) {
-      stock.scheduler.execute(stock.leaks::removeForBorrower);
-    }
-    Lease<T> ready = stock.calls.onBorrow ? null : tryBorrow();
-    return ready != null
-        ? CompletableFuture.completedFuture(ready)
-        : new AsyncBorrow<>(stock, lender, maxWait, limit, patient).start();
+    return AsyncBorrow.startInLine(stock);
   }
 
   @Override
   public void failWaiters(Duration waitedAtLeast, Throwable cause) {
     Objects.requireNonNull(cause, "cause");
-    stock.locked(() -> stock.failWaiters(nanos(waitedAtLeast), cause));
+    stock.locked(() -> stock.failWaiters(Waiter.nanos(waitedAtLeast), cause));
   }
 
   @Override
   public void addObject() {
-    awaitCreations(stock.creator::addOne, creationDeadline());
+    new Filler<>(stock).addObject();
   }
 
   @Override
   public void prepare() {
-    long deadline = creationDeadline();
-    boolean waited;
-    do {
-      waited = awaitCreations(stock.creator::fill, deadline);
-    } while (waited);
-  }
-
-  private long creationDeadline() {
-    PoolConfig config = stock.config;
-    boolean bounded = config.maxWaitCoversCreation() && !config.maxWait().isZero();
-    return stock.scheduler.nanoTime() + (bounded ? config.maxWaitNanos() : Waiter.NO_DEADLINE);
-  }
-
-  /** Starts creations and waits for them; tells whether there were any. */
-  private boolean awaitCreations(Supplier<List<CompletableFuture<?>>> start, long deadline) {
-    List<CompletableFuture<?>> creations =
-        stock.computeLocked(() -> stock.closed ? List.of() : start.get());
-    try {
-      Futures.await(creations, deadline - stock.scheduler.nanoTime());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw explainer.failure(Reason.INTERRUPTED, lastCreateFailure());
-    } catch (TimeoutException e) {
-      throw explainer.failure(Reason.TIMEOUT, lastCreateFailure());
-    } catch (ExecutionException e) {
-      requireOpen();
-      throw explainer.failure(Creator.reasonFor(e.getCause()), e.getCause());
-    }
-    requireOpen();
-    return !creations.isEmpty();
-  }
-
-  @Override
-  public void clear() {
-    List<CompletableFuture<?>> destructions =
-        stock.computeLocked(() -> {
-          stock.entries.stream()
-              .filter(entry -> entry.is(Entry.CHECKING))
-              .forEach(entry -> stock.retire(entry, CloseReason.CLEARED));
-          return stock.destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
-        });
-    Futures.awaitQuietly(destructions, stock.config.lifecycleTimeout().toNanos());
-  }
-
-  @Override
-  public void retireAll() {
-    stock.locked(() -> stock.retireAll(CloseReason.RETIRED));
+    new Filler<>(stock).fill(_ -> stock.creator.fill());
   }
 
   @Override
   public void retire(T object) {
-    stock.locked(() ->
-        stock.entries.stream()
-            .filter(entry -> entry.object == object)
-            .findAny()
-            .ifPresent(entry -> {
-              if (stock.markRetired(entry, CloseReason.RETIRED)) {
-                stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
-              }
-            }));
-  }
-
-  @Override
-  public void suspectAll() {
-    stock.locked(stock.checker::suspectAll);
-  }
-
-  @Override
-  public void evict() {
-    requireOpen();
-    evictor.run(true);
-  }
-
-  @Override
-  public PoolConfig config() {
-    return stock.config;
+    stock.locked(() -> stock.retireObject(object));
   }
 
   @Override
   public void reconfigure(PoolConfig config) {
-    if (!config.name().equals(stock.config.name())
-        || config.jmxEnabled() != stock.config.jmxEnabled()) {
-      throw new IllegalArgumentException("The name and jmxEnabled of a live pool cannot change");
-    }
-    Sharing shared = sharing.get();
-    stock.locked(() -> {
-      if (config.maxTotal() != stock.config.maxTotal()) {
-        stock.advisor.restart(shared);
-      }
-      stock.config = config;
-      stock.calls.configure(config);
-      stock.hints.clear();
-      stock.destroyer.destroyIdle(stock.entries.size() - stock.maxTotal(), CloseReason.SURPLUS);
-      stock.entries.forEach(stock.creator::scheduleExpiry);
-      upkeep.configure(config);
-      if (stock.entries.size() > stock.maxIdle()) {
-        stock.patrol.arm();
-      }
-      stock.dispatch();
-    });
+    Sharing figures = sharing.get();
+    reconfigure(
+        config,
+        old -> {
+          if (config.maxTotal() != old.maxTotal()) {
+            advisor.restart(figures);
+          }
+          sizingWindows.repeatEvery(Advisor.WINDOW);
+        });
   }
 
-  @Override
-  public String name() {
-    return stock.name;
+  private void nextSizingWindow() {
+    Sharing figures = sharing.get();
+    stock.locked(() -> advisor.nextWindow(figures));
   }
 
   @Override
   public PoolStats stats() {
-    Sharing shared = sharing.get();
-    return stock.computeLocked(() -> stock.ledger.snapshot(shared));
+    Sharing figures = sharing.get();
+    return shared.computeLocked(() -> shared.ledger.snapshot(figures));
   }
 
   @Override
   public SizingAdvice sizingAdvice() {
-    Sharing shared = sharing.get();
-    return stock.advisor.advise(stock.computeLocked(() -> stock.advisor.windows(shared)));
-  }
-
-  @Override
-  public List<Holder> holders() {
-    return stock.computeLocked(stock.ledger::holders);
+    Sharing figures = sharing.get();
+    return advisor.advise(stock.computeLocked(() -> advisor.windows(figures)));
   }
 
   @Override
   public String describe() {
-    return explainer.describe();
+    return stock.explainer.describe();
   }
 
   @Override
@@ -270,50 +159,5 @@ public final class Engine<T> implements Carpool<T> {
   @Override
   public void reportSharing(Supplier<Sharing> source) {
     sharing = Objects.requireNonNull(source, "source");
-  }
-
-  @Override
-  public boolean isClosed() {
-    return stock.closed;
-  }
-
-  @Override
-  public void close() {
-    boolean first =
-        stock.computeLocked(() -> {
-          if (stock.closed) {
-            return false;
-          }
-          stock.closed = true;
-          List.copyOf(stock.waiters).forEach(waiter -> stock.refuse(waiter, Reason.CLOSED, null));
-          stock.asyncBorrows.forEach(AsyncBorrow::abort);
-          stock.creator.abortRunning();
-          stock.checker.abortRunning();
-          stock.retireAll(CloseReason.POOL_CLOSED);
-          return true;
-        });
-    if (first) {
-      stock.scheduler.close();
-      unregister.run();
-      Registry.remove(this);
-    }
-  }
-
-  @Override
-  public String toString() {
-    return describe();
-  }
-
-  private void requireOpen() {
-    if (stock.closed) {
-      throw explainer.failure(Reason.CLOSED, null);
-    }
-  }
-
-  static long nanos(Duration wait) {
-    if (wait.isNegative()) {
-      return 0;
-    }
-    return (wait.compareTo(PoolConfig.FOREVER) < 0 ? wait : PoolConfig.FOREVER).toNanos();
   }
 }

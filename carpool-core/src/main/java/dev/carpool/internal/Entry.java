@@ -69,8 +69,8 @@ final class Entry<T> extends Padding {
   private volatile long state = CHECKING;
 
   /**
-   * When it was last lent or returned. Written under the stock's lock, before the state. The
-   * express lane runs only while this is the current tick, and so need not write it.
+   * When it was last lent or returned. Written under the pool's lock, before the state. The express
+   * lane runs only while this is the current tick, and so need not write it.
    */
   long stamp;
 
@@ -81,15 +81,19 @@ final class Entry<T> extends Padding {
   @Nullable Throwable trace;
   private volatile @Nullable Block block;
 
+  final Stock<T> stock;
   final T object;
   final long createdAt;
 
   /** The share of maxLifetime that this object gets. */
   final double lifeShare;
 
-  // Guarded by the stock's lock.
+  // Guarded by the pool's lock.
   long validatedAt;
-  long examinedInRun;
+
+  /** Its place in the eviction runs' rotation; 0 until a run has seen it. */
+  long evictionTurn;
+
   long watchedTicket;
   long watchedSince;
   CloseReason retiredFor = CloseReason.RETIRED;
@@ -97,7 +101,8 @@ final class Entry<T> extends Padding {
   @Nullable Entry<T> previous;
   @Nullable Entry<T> next;
 
-  Entry(T object, long now, double lifeShare) {
+  Entry(Stock<T> stock, T object, long now, double lifeShare) {
+    this.stock = stock;
     this.object = object;
     this.lifeShare = lifeShare;
     createdAt = now;
@@ -108,6 +113,11 @@ final class Entry<T> extends Padding {
 
   static int phase(long ticket) {
     return (int) ticket & PHASE;
+  }
+
+  /** Tells whether statistics count an entry with this ticket as idle. */
+  static boolean isIdle(long ticket) {
+    return phase(ticket) == IDLE || phase(ticket) == CHECKING;
   }
 
   static long loans(long ticket) {
@@ -174,7 +184,7 @@ final class Entry<T> extends Padding {
     STATE.getAndBitwiseAnd(this, ~(long) flags);
   }
 
-  /** Clears LISTED unless the entry is idle; its return then has to take the stock's lock. */
+  /** Clears LISTED unless the entry is idle; its return then has to take the pool's lock. */
   boolean unlistIfBusy() {
     for (long seen = state; phase(seen) != IDLE; seen = state) {
       if (STATE.compareAndSet(this, seen, seen & ~LISTED)) {
@@ -187,7 +197,7 @@ final class Entry<T> extends Padding {
   /** Keeps the name and not the thread, which could pin a class loader. */
   @SuppressWarnings("ReferenceEquality") // Only spares a write; an equal name may be written again.
   void noteBorrower(Thread thread) {
-    borrowerId = thread.getId();
+    borrowerId = thread.threadId();
     String name = thread.getName();
     if (borrowerName != name) {
       borrowerName = name;

@@ -13,50 +13,59 @@ import org.jspecify.annotations.Nullable;
 
 /** Eviction runs. They examine one object at a time, so that the others stay available. */
 final class Evictor<T> {
-  private final Stock<T> stock;
+  private final SharedState<T> shared;
 
-  /** Guarded by the stock's lock. */
-  private long runs;
-
-  Evictor(Stock<T> stock) {
-    this.stock = stock;
+  Evictor(SharedState<T> shared) {
+    this.shared = shared;
   }
 
   /** Does a run. Unless it was {@code requested}, objects in recent use are not validated. */
   void run(boolean requested) {
     List<CompletableFuture<?>> begun = new ArrayList<>();
-    List<Entry<T>> chosen = stock.computeLocked(this::choose);
-    for (Entry<T> entry : chosen) {
-      List<CompletableFuture<?>> examination = stock.computeLocked(() -> examine(entry, requested));
+    for (Entry<T> entry : shared.computeLocked(this::choose)) {
+      List<CompletableFuture<?>> examination =
+          entry.stock.computeLocked(() -> examine(entry, requested));
       Futures.awaitQuietly(examination, Futures.MOMENT);
       begun.addAll(examination);
     }
-    begun.addAll(stock.leaks.sweep(stock.config.removeAbandonedOnMaintenance()));
+    begun.addAll(shared.leaks.sweep(shared.config.removeAbandonedOnMaintenance()));
     if (requested) {
-      Futures.awaitQuietly(begun, stock.config.lifecycleTimeout().toNanos());
+      Futures.awaitQuietly(begun, shared.config.lifecycleTimeout().toNanos());
     }
   }
 
-  /** Picks the entries that have gone longest without an examination, the longest idle first. */
+  /**
+   * Picks the idle entries whose turn it is, and sends them to the back of the rotation. Entries
+   * join it key by key, the longest idle first. A run over all entries takes that order too, so
+   * that minIdle spares the ones used last.
+   */
   private List<Entry<T>> choose() {
-    List<Entry<T>> idle = stock.idle.oldestFirst(stock.config.lifo());
-    int tests = stock.config.numTestsPerEvictionRun();
+    PoolConfig config = shared.config;
+    List<Entry<T>> idle = new ArrayList<>();
+    shared.stocks.forEach(stock -> idle.addAll(stock.idle.oldestFirst(config.lifo())));
+    for (Entry<T> entry : idle) {
+      if (entry.evictionTurn == 0) {
+        entry.evictionTurn = shared.nextInSequence();
+      }
+    }
+    int tests = config.numTestsPerEvictionRun();
     int count =
-        tests >= 0 ? Math.min(tests, idle.size()) : (int) Math.ceil(idle.size() / -(double) tests);
-    long run = ++runs;
-    idle.stream()
-        .sorted(Comparator.comparingLong(entry -> entry.examinedInRun))
-        .limit(count)
-        .forEach(entry -> entry.examinedInRun = run);
-    return idle.stream().filter(entry -> entry.examinedInRun == run).toList();
+        tests >= 0 ? Math.min(tests, idle.size()) : (int) Math.ceilDiv(idle.size(), -(long) tests);
+    if (count < idle.size()) {
+      idle.sort(Comparator.comparingLong(entry -> entry.evictionTurn));
+    }
+    List<Entry<T>> chosen = idle.subList(0, count);
+    chosen.forEach(entry -> entry.evictionTurn = shared.nextInSequence());
+    return chosen;
   }
 
   private List<CompletableFuture<?>> examine(Entry<T> entry, boolean requested) {
+    Stock<T> stock = entry.stock;
     int idleCount = stock.idle.size();
     if (!entry.take(Entry.CHECKING)) {
       return List.of();
     }
-    PoolConfig config = stock.config;
+    PoolConfig config = settingsFor(stock);
     long now = stock.clock.peek();
     Candidate candidate =
         new Candidate(
@@ -75,16 +84,22 @@ final class Evictor<T> {
             entry,
             budget,
             validates,
-            /* here= */ requested && stock.calls.runsOnCaller,
+            /* here= */ requested && stock.traits.runsOnCaller(),
             () -> {
-              Fault fault = judge(candidate, config);
+              Fault fault = judge(stock, candidate, config);
               return fault == null && validates
                   ? stock.checker.test(entry, budget, CloseReason.FAILED_IDLE_TEST)
                   : fault;
             }));
   }
 
-  private @Nullable Fault judge(Candidate candidate, PoolConfig config) {
+  /** A key that nobody uses has no minIdle, so that it can leave the pool. */
+  private static PoolConfig settingsFor(Stock<?> stock) {
+    PoolConfig config = stock.config();
+    return stock.minIdle() == config.minIdle() ? config : config.toBuilder().minIdle(0).build();
+  }
+
+  private static @Nullable Fault judge(Stock<?> stock, Candidate candidate, PoolConfig config) {
     try {
       return config.evictionPolicy().evict(candidate, config)
           ? new Fault(CloseReason.EVICTED, null)

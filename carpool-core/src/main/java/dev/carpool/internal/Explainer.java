@@ -1,58 +1,51 @@
 package dev.carpool.internal;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import dev.carpool.Holder;
+import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.PoolException.Reason;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a pool's state into words. Methods take the stock's lock, and format outside it. */
+/** Puts a pool's state into words. Methods take the pool's lock, and format outside it. */
 final class Explainer {
-  private static final int HOLDERS_DESCRIBED = 3;
-
-  /** A pool larger than this reuses its census for a moment, when many callers fail at once. */
-  private static final int LARGE = 64;
-
-  private static final long CENSUS_LIFE = MILLISECONDS.toNanos(100);
-
-  private record Census(long takenAt, int active, int idle, List<Holder> oldest) {}
-
-  private record State(Census census, int waiters, int creating) {}
+  private record State(Census.Result own, Census.@Nullable Result allKeys) {}
 
   private final Stock<?> stock;
 
-  /** Guarded by the stock's lock. */
-  private @Nullable Census latest;
+  /** Guarded by the pool's lock. */
+  private @Nullable Census census;
 
   Explainer(Stock<?> stock) {
     this.stock = stock;
   }
 
+  /** Names the pool, and the key if the life cycle gives it a name. Takes no lock. */
+  String subject() {
+    String key = stock.hooks.keyName();
+    return "pool '" + stock.shared.name + "'" + (key == null ? "" : ", key '" + key + "'");
+  }
+
   String describe() {
-    State state =
-        stock.computeLocked(
-            () -> new State(census(), stock.waiters.size(), stock.creator.running()));
-    StringBuilder text = new StringBuilder("pool '").append(stock.name).append("' (");
-    text.append("active=").append(state.census().active());
-    text.append(", idle=").append(state.census().idle());
-    text.append(", waiters=").append(state.waiters());
-    text.append(", creating=").append(state.creating());
-    text.append(", maxTotal=").append(stock.config.maxTotal()).append(')');
+    State state = stock.shared.computeLocked(this::read);
+    PoolConfig config = stock.config();
+    StringBuilder text = new StringBuilder(subject()).append(' ');
+    text.append(state.own().describe("maxTotal", config.maxTotal()));
+    Census.Result holding = state.own();
+    if (state.allKeys() != null) {
+      text.append("; all keys ");
+      text.append(state.allKeys().describe("maxTotalAcrossKeys", config.maxTotalAcrossKeys()));
+      holding = holding.oldest().isEmpty() ? state.allKeys() : holding;
+    }
     Throwable failure = stock.creator.lastFailure;
     if (failure != null) {
       text.append("; last create failure: ").append(failure);
     }
-    if (!state.census().oldest().isEmpty()) {
-      text.append("; oldest holders: ").append(state.census().oldest());
-    }
-    return text.toString();
+    return text.append(holding.describeHolders()).toString();
   }
 
   PoolException timeout(Waiter<?> waiter, @Nullable Throwable cause) {
-    String object = stock.calls.objectName;
+    String object = stock.traits.objectName();
     Duration limit = Duration.ofNanos(waiter.maxWait);
     String what =
         waiter.limit == WaitLimit.STALL
@@ -66,7 +59,7 @@ final class Explainer {
   }
 
   PoolException failure(Reason reason, @Nullable Throwable cause) {
-    String object = stock.calls.objectName;
+    String object = stock.traits.objectName();
     String what =
         switch (reason) {
           case TIMEOUT -> "No new " + object + " was ready within maxWait";
@@ -80,14 +73,13 @@ final class Explainer {
         reason, what, cause instanceof Creator.UnfitException ? cause.getCause() : cause);
   }
 
-  private Census census() {
-    long now = stock.scheduler.nanoTime();
-    if (latest == null || stock.entries.size() <= LARGE || now - latest.takenAt() >= CENSUS_LIFE) {
-      int idle = stock.ledger.idleCount();
-      List<Holder> oldest = stock.ledger.holders().stream().limit(HOLDERS_DESCRIBED).toList();
-      latest = new Census(now, stock.entries.size() - idle, idle, oldest);
+  private State read() {
+    if (census == null) {
+      census = new Census(List.of(stock));
     }
-    return latest;
+    long now = stock.clock.peek();
+    boolean limited = stock.hooks.isKeyed() && stock.config().maxTotalAcrossKeys() > 0;
+    return new State(census.take(now), limited ? stock.shared.census.take(now) : null);
   }
 
   private PoolException exception(Reason reason, String what, @Nullable Throwable cause) {

@@ -7,11 +7,16 @@ import org.jspecify.annotations.Nullable;
  * read a stale one, since an entry's state word alone decides who gets it.
  */
 final class Hints<T> {
-  private static final int SLOTS = 256;
-  private static final Entry<?>[] NONE = new Entry<?>[SLOTS];
+  private static final int MOST_SLOTS = 256;
+  private static final Entry<?>[] NONE = new Entry<?>[MOST_SLOTS];
 
+  private final @Nullable Entry<T>[] slots;
+
+  /** The size is a power of two. */
   @SuppressWarnings("unchecked") // Holds only entries of T.
-  private final @Nullable Entry<T>[] slots = (Entry<T>[]) new Entry<?>[SLOTS];
+  Hints(int size) {
+    slots = (Entry<T>[]) new Entry<?>[size];
+  }
 
   @Nullable Entry<T> get(Thread thread) {
     return slots[slot(thread)];
@@ -23,10 +28,10 @@ final class Hints<T> {
 
   /** A copy and not a fill, since a long loop ends the model check early. */
   void clear() {
-    System.arraycopy(NONE, 0, slots, 0, SLOTS);
+    System.arraycopy(NONE, 0, slots, 0, slots.length);
   }
 
   private int slot(Thread thread) {
-    return (int) thread.getId() & (slots.length - 1);
+    return (int) thread.threadId() & (slots.length - 1);
   }
 }

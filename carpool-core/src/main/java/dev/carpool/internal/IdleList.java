@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The idle entries, the next to be lent first. Guarded by the stock's lock.
+ * The idle entries, the next to be lent first. Guarded by the pool's lock.
  *
  * <p>Every idle entry is listed, but not every listed one is idle: the express lane and eviction
  * runs leave an entry in its place. It is unlisted when a search meets it.
@@ -67,6 +67,17 @@ final class IdleList<T> {
       entry.unflag(Entry.LISTED);
       unlink(entry);
     }
+  }
+
+  /** Unlists an entry unless it is idle, and tells whether it is now unlisted. */
+  boolean removeIfBusy(Entry<T> entry) {
+    if (entry.has(Entry.LISTED)) {
+      if (!entry.unlistIfBusy()) {
+        return false;
+      }
+      unlink(entry);
+    }
+    return true;
   }
 
   private @Nullable Entry<T> idleFrom(@Nullable Entry<T> start) {

@@ -17,17 +17,16 @@ final class Jmx {
   private Jmx() {}
 
   /** Returns what unregisters it. */
-  static Runnable register(Carpool<?> pool) {
-    String name =
-        PLAIN_NAME.matcher(pool.name()).matches() ? pool.name() : ObjectName.quote(pool.name());
+  static Runnable register(String type, String poolName, Object bean) {
+    String name = PLAIN_NAME.matcher(poolName).matches() ? poolName : ObjectName.quote(poolName);
     for (int copy = 1; ; copy++) {
       try {
         ObjectName objectName =
             new ObjectName(
-                "dev.carpool:type=Pool,name=" + name + (copy == 1 ? "" : ",copy=" + copy));
-        ManagementFactory.getPlatformMBeanServer().registerMBean(new PoolBean(pool), objectName);
+                "dev.carpool:type=" + type + ",name=" + name + (copy == 1 ? "" : ",copy=" + copy));
+        ManagementFactory.getPlatformMBeanServer().registerMBean(bean, objectName);
         return () -> unregister(objectName);
-      } catch (InstanceAlreadyExistsException e) {
+      } catch (InstanceAlreadyExistsException _) {
         LOG.debug("Carpool in another class loader has a pool named {}", name);
       } catch (JMException | RuntimeException e) {
         LOG.warn("Could not register the MBean of pool '{}'", name, e);

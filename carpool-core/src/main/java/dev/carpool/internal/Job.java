@@ -3,7 +3,7 @@ package dev.carpool.internal;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A call into the user's code on one of the pool's threads, which is interrupted if overdue. */
+/** A call into the user's code which is interrupted if overdue. */
 final class Job {
   // Guarded by this, so that an interrupt cannot reach a thread that has moved on.
   private @Nullable Thread runner;
@@ -14,6 +14,12 @@ final class Job {
    * call takes too long, {@code overdue} runs on the timer; the bookkeeping still follows later.
    */
   void start(Scheduler scheduler, long timeoutNanos, Supplier<Runnable> call, Runnable overdue) {
+    scheduler.execute(timed(scheduler, timeoutNanos, call, overdue));
+  }
+
+  /** Starts the timer, and returns the rest of {@link #start} for the caller to run. */
+  Runnable timed(
+      Scheduler scheduler, long timeoutNanos, Supplier<Runnable> call, Runnable overdue) {
     Scheduler.Timer timer =
         scheduler.schedule(
             timeoutNanos,
@@ -21,17 +27,17 @@ final class Job {
               overdue.run();
               abort();
             });
-    scheduler.execute(() -> {
+    return () -> {
       attach();
       Runnable bookkeeping = call.get();
       detach();
       timer.cancel();
       bookkeeping.run();
-    });
+    };
   }
 
   synchronized boolean isRunningHere() {
-    return runner == Thread.currentThread();
+    return Thread.currentThread().equals(runner);
   }
 
   synchronized void abort() {

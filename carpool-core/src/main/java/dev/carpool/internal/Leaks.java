@@ -5,6 +5,7 @@ import dev.carpool.CloseReason;
 import dev.carpool.Holder;
 import dev.carpool.PoolConfig;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,48 +13,69 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds leases that have gone unused for abandonedTimeout. Called without the stock's lock. */
+/** Finds leases that have gone unused for abandonedTimeout. Called without the pool's lock. */
 final class Leaks<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Carpool.class);
 
-  private final Stock<T> stock;
+  private final SharedState<T> shared;
 
   /** At most one for an entry, so that a call that hangs costs one thread. Guarded by the lock. */
   private final Map<Entry<T>, Inquiry> inquiries = new HashMap<>();
 
-  Leaks(Stock<T> stock) {
-    this.stock = stock;
+  Leaks(SharedState<T> shared) {
+    this.shared = shared;
   }
 
-  /** Removes leaks if the pool is nearly exhausted, by Commons Pool's measure. */
-  List<CompletableFuture<?>> removeForBorrower() {
-    boolean nearlyExhausted =
-        stock.computeLocked(() -> {
-          int idle = stock.idle.size();
-          return idle < 2 && stock.entries.size() - idle > stock.config.maxTotal() - 3;
-        });
-    return nearlyExhausted ? sweep(true) : List.of();
+  /** Removes leaks if a borrower's stock, or its keyed pool, is nearly exhausted. */
+  List<CompletableFuture<?>> removeForBorrower(Stock<T> stock) {
+    return shared.computeLocked(() -> {
+      PoolConfig config = shared.config;
+      if (stock.hooks.isKeyed() && isNearlyExhausted(shared.stocks, config.maxTotalAcrossKeys())) {
+        return inquire(shared.stocks, true);
+      }
+      List<Stock<T>> own = List.of(stock);
+      return isNearlyExhausted(own, config.maxTotal()) ? inquire(own, true) : List.of();
+    });
   }
 
   /** Has each leak reported once, and removed if asked; the futures complete when that is done. */
   List<CompletableFuture<?>> sweep(boolean remove) {
-    return stock.computeLocked(() -> {
-      List<CompletableFuture<?>> begun = new ArrayList<>();
-      for (Entry<T> entry : stock.entries.stream().filter(this::isLeak).toList()) {
-        Inquiry inquiry = inquiries.computeIfAbsent(entry, Inquiry::new);
-        inquiry.remove |= remove;
-        if (inquiry.overdue) {
-          inquiry.convict();
-        }
-        begun.add(inquiry.done);
+    return shared.computeLocked(() -> inquire(shared.stocks, remove));
+  }
+
+  /** Commons Pool's measure. */
+  private boolean isNearlyExhausted(Collection<Stock<T>> stocks, int limit) {
+    int idle = 0;
+    int lent = 0;
+    for (Stock<T> stock : stocks) {
+      idle += stock.idle.size();
+      lent += stock.entries.size() - stock.idle.size();
+      if (idle >= 2) {
+        return false;
       }
-      return begun;
-    });
+    }
+    return lent > limit - 3;
+  }
+
+  private List<CompletableFuture<?>> inquire(Collection<Stock<T>> stocks, boolean remove) {
+    List<CompletableFuture<?>> begun = new ArrayList<>();
+    List<Entry<T>> leaks =
+        stocks.stream().flatMap(stock -> stock.entries.stream()).filter(this::isLeak).toList();
+    for (Entry<T> entry : leaks) {
+      Inquiry inquiry = inquiries.computeIfAbsent(entry, Inquiry::new);
+      inquiry.remove |= remove;
+      if (inquiry.overdue) {
+        inquiry.convict();
+        entry.stock.hooks.afterChange();
+      }
+      begun.add(inquiry.done);
+    }
+    return begun;
   }
 
   private boolean isLeak(Entry<T> entry) {
-    long now = stock.clock.peek();
-    long timeout = stock.config.abandonedTimeout().toNanos();
+    long now = shared.clock.peek();
+    long timeout = shared.config.abandonedTimeout().toNanos();
     return entry.is(Entry.LENT)
         && !entry.has(Entry.INDEFINITE)
         && entry.unusedFor(now) >= timeout
@@ -62,20 +84,20 @@ final class Leaks<T> {
 
   private void reportOnce(Entry<T> entry, long ticket) {
     if (!entry.has(Entry.REPORTED) && entry.flag(ticket, Entry.REPORTED)) {
-      stock.ledger.leaks++;
-      Holder holder = entry.holder(stock.clock.peek());
-      stock.inBackground(() -> report(holder));
+      shared.ledger.leaks++;
+      Holder holder = entry.holder(shared.clock.peek());
+      shared.inBackground(() -> report(entry.stock, holder));
     }
   }
 
-  private void report(Holder holder) {
-    PoolConfig config = stock.config;
+  private void report(Stock<T> stock, Holder holder) {
+    PoolConfig config = shared.config;
     if (config.logAbandoned()) {
       String advice = holder.trace() == null ? "; traceBorrows(true) shows where" : "";
       LOG.warn(
-          "Possible leak: one {} of pool '{}', held by {}, was not returned{}",
-          stock.calls.objectName,
-          stock.name,
+          "Possible leak: one {} of {}, held by {}, was not returned{}",
+          stock.traits.objectName(),
+          stock.explainer.subject(),
           holder,
           advice,
           holder.trace());
@@ -91,6 +113,7 @@ final class Leaks<T> {
   private final class Inquiry {
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private final Entry<T> entry;
+    private final Stock<T> stock;
 
     // Guarded by the lock.
     boolean remove;
@@ -98,9 +121,10 @@ final class Leaks<T> {
 
     Inquiry(Entry<T> entry) {
       this.entry = entry;
-      long timeout = stock.config.lifecycleTimeout().toNanos();
+      stock = entry.stock;
+      long timeout = shared.config.lifecycleTimeout().toNanos();
       stock.afterUnlock(() -> {
-        if (stock.calls.runsOnCaller) {
+        if (stock.traits.runsOnCaller()) {
           ask().run();
         } else {
           new Job().start(stock.scheduler, timeout, this::ask, () -> stock.locked(this::timeOut));
@@ -109,7 +133,7 @@ final class Leaks<T> {
     }
 
     private Runnable ask() {
-      boolean inUse = stock.calls.wasUsedWithin(entry.object, stock.config.abandonedTimeout());
+      boolean inUse = stock.calls.wasUsedWithin(entry.object, shared.config.abandonedTimeout());
       return () ->
           stock.locked(() -> {
             inquiries.remove(entry);
@@ -131,8 +155,8 @@ final class Leaks<T> {
       if (isLeak(entry)) {
         reportOnce(entry, ticket);
         if (remove && entry.move(ticket, Entry.GONE)) {
-          stock.loanEnded(entry, stock.clock.peek());
-          var unused =
+          stock.loanEnded(entry, shared.clock.peek());
+          var _ =
               stock
                   .destroyer
                   .destroyAndTell(entry, CloseReason.ABANDONED)

@@ -1,22 +1,19 @@
 package dev.carpool.internal;
 
 import dev.carpool.CloseReason;
-import dev.carpool.Holder;
 import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 
 /**
  * The pool's totals. Loans are counted in the entries' state words and summed here only when asked
- * for. Fields and methods need the stock's lock.
+ * for. Fields and methods need the pool's lock.
  */
 final class Ledger<T> {
-  private final Stock<T> stock;
+  private final SharedState<T> shared;
   private final Map<CloseReason, Long> closes = new EnumMap<>(CloseReason.class);
   private final Total waits = new Total();
   private final Total holds = new Total();
@@ -27,8 +24,8 @@ final class Ledger<T> {
   long timeouts;
   long leaks;
 
-  Ledger(Stock<T> stock) {
-    this.stock = stock;
+  Ledger(SharedState<T> shared) {
+    this.shared = shared;
     for (CloseReason reason : CloseReason.values()) {
       closes.put(reason, 0L);
     }
@@ -53,19 +50,25 @@ final class Ledger<T> {
     long borrowed = loansOfDestroyed;
     int lent = 0;
     int idle = 0;
-    for (Entry<T> entry : stock.entries) {
-      long ticket = entry.ticket();
-      borrowed += Entry.loans(ticket);
-      lent += Entry.phase(ticket) == Entry.LENT ? 1 : 0;
-      idle += isIdle(ticket) ? 1 : 0;
+    int objects = 0;
+    int waiters = 0;
+    for (Stock<T> stock : shared.stocks) {
+      objects += stock.entries.size();
+      waiters += stock.waiters.size();
+      for (Entry<T> entry : stock.entries) {
+        long ticket = entry.ticket();
+        borrowed += Entry.loans(ticket);
+        lent += Entry.phase(ticket) == Entry.LENT ? 1 : 0;
+        idle += Entry.isIdle(ticket) ? 1 : 0;
+      }
     }
     long neverReturned =
         closes.getOrDefault(CloseReason.INVALIDATED, 0L)
             + closes.getOrDefault(CloseReason.ABANDONED, 0L);
     return new PoolStats(
-        stock.entries.size() - idle,
+        objects - idle,
         idle,
-        stock.waiters.size(),
+        waiters,
         borrowed,
         borrowed - lent - neverReturned,
         created,
@@ -80,33 +83,16 @@ final class Ledger<T> {
         sharing);
   }
 
-  /** Returns the length of all loans so far, open ones included. */
-  Duration busyTime() {
+  /** Returns the length of a plain pool's loans so far, open ones included. */
+  Duration busyTime(Stock<?> stock) {
     long now = stock.clock.peek();
     Duration busy = holds.sum();
-    for (Entry<T> entry : stock.entries) {
-      if (!isIdle(entry.ticket())) {
+    for (Entry<?> entry : stock.entries) {
+      if (!Entry.isIdle(entry.ticket())) {
         busy = busy.plusNanos(now - entry.stamp);
       }
     }
     return busy;
-  }
-
-  List<Holder> holders() {
-    long now = stock.clock.peek();
-    return stock.entries.stream()
-        .filter(entry -> entry.is(Entry.LENT))
-        .map(entry -> entry.holder(now))
-        .sorted(Comparator.comparing(Holder::age).reversed())
-        .toList();
-  }
-
-  int idleCount() {
-    return (int) stock.entries.stream().filter(entry -> isIdle(entry.ticket())).count();
-  }
-
-  private static boolean isIdle(long ticket) {
-    return Entry.phase(ticket) == Entry.IDLE || Entry.phase(ticket) == Entry.CHECKING;
   }
 
   /** Seconds are kept apart, since a thousand waiters fill a long of nanoseconds in months. */

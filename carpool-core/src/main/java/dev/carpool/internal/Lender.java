@@ -1,6 +1,7 @@
 package dev.carpool.internal;
 
 import dev.carpool.CloseReason;
+import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
 import dev.carpool.internal.Calls.Fault;
@@ -20,9 +21,9 @@ final class Lender<T> {
   private final Clock clock;
   private final Calls<T> calls;
 
-  Lender(Stock<T> stock, Explainer explainer) {
+  Lender(Stock<T> stock) {
     this.stock = stock;
-    this.explainer = explainer;
+    explainer = stock.explainer;
     hints = stock.hints;
     clock = stock.clock;
     calls = stock.calls;
@@ -68,7 +69,15 @@ final class Lender<T> {
   }
 
   /** Lends an idle entry that needs no check, or returns null. */
-  @Nullable Entry<T> lendIdle() {
+  @Nullable Lease<T> tryBorrow() {
+    Entry<T> entry = lendExpress();
+    if (entry == null) {
+      entry = lendIdle();
+    }
+    return entry == null ? null : new Loan<>(this, entry);
+  }
+
+  private @Nullable Entry<T> lendIdle() {
     while (true) {
       Entry<T> entry = claim(true);
       if (entry == null || lendClaimed(entry)) {
@@ -87,10 +96,23 @@ final class Lender<T> {
   }
 
   /**
+   * Lends an entry as the settings say, or throws. It may be of the stock that replaced this one.
+   */
+  Entry<T> lend() {
+    PoolConfig config = stock.config();
+    return lend(config.maxWaitNanos(), WaitLimit.of(config));
+  }
+
+  /** As {@link #lend()}, with a deadline. */
+  Entry<T> lend(Duration maxWait) {
+    return lend(Waiter.nanos(maxWait), WaitLimit.DEADLINE);
+  }
+
+  /**
    * Lends an entry within the limit, or throws. An interrupt flag that is already set only stops a
    * wait for someone else's loan, so that a cancelled task can still clean up.
    */
-  Entry<T> lend(long maxWait, WaitLimit limit) {
+  private Entry<T> lend(long maxWait, WaitLimit limit) {
     boolean interrupted = Thread.interrupted();
     try {
       return lend(maxWait, limit, interrupted);
@@ -102,14 +124,14 @@ final class Lender<T> {
   }
 
   private Entry<T> lend(long maxWait, WaitLimit limit, boolean interrupted) {
-    long spent = stock.config.removeAbandonedOnBorrow() ? removeLeaks(maxWait, limit) : 0;
+    long spent = stock.config().removeAbandonedOnBorrow() ? removeLeaks(maxWait, limit) : 0;
     Entry<T> entry = claim(false);
     long since = (entry == null ? stock.scheduler.nanoTime() : entry.stamp) - spent;
     if (entry != null && lendClaimed(entry)) {
       return entry;
     }
-    boolean blocks = stock.config.blockWhenExhausted();
-    long wait = calls.runsOnCaller && !blocks ? 0 : maxWait;
+    boolean blocks = stock.config().blockWhenExhausted();
+    long wait = stock.traits.runsOnCaller() && !blocks ? 0 : maxWait;
     Waiter<T> waiter = new Waiter<>(since, wait, limit, blocks && !interrupted);
     waiter.interruptedBefore = blocks && interrupted;
     if (entry != null) {
@@ -123,15 +145,19 @@ final class Lender<T> {
     long began = stock.scheduler.nanoTime();
     boolean hurried = limit == WaitLimit.DEADLINE && maxWait > 0;
     Futures.awaitQuietly(
-        stock.leaks.removeForBorrower(),
+        stock.shared.leaks.removeForBorrower(stock),
         hurried ? Math.min(Futures.MOMENT, maxWait / 2) : Futures.MOMENT);
     return stock.scheduler.nanoTime() - began;
   }
 
   private Entry<T> lendInTurn(Waiter<T> waiter) {
     while (true) {
-      stock.locked(() -> stock.enqueue(waiter));
-      Entry<T> entry = accept(waiter, await(waiter), trace());
+      Lender<T> current =
+          stock.computeAttached(attached -> {
+            attached.enqueue(waiter);
+            return attached.lender;
+          });
+      Entry<T> entry = current.accept(waiter, current.await(waiter), trace());
       if (entry != null) {
         return entry;
       }
@@ -139,12 +165,18 @@ final class Lender<T> {
   }
 
   @Nullable Throwable trace() {
-    return stock.config.traceBorrows() ? new Throwable("Borrowed here") : null;
+    return stock.config().traceBorrows() ? new Throwable("Borrowed here") : null;
   }
 
   private Waiter.Outcome<T> await(Waiter<T> waiter) {
     while (true) {
       Waiter.Outcome<T> outcome = waiter.outcome;
+      Runnable task = waiter.task; // Read second, since a task is never set after an outcome.
+      if (task != null) {
+        task.run();
+        waiter.task = null;
+        continue;
+      }
       if (outcome instanceof Waiter.MayCreate<T>(Runnable creation)) {
         creation.run();
         continue;
@@ -165,7 +197,7 @@ final class Lender<T> {
         stock.scheduler.park(left);
       } else {
         stock.locked(() -> stock.expire(waiter));
-        if (waiter.outcome == null) {
+        if (waiter.outcome == null && waiter.task == null) {
           stock.scheduler.park(Futures.MOMENT);
         }
       }
@@ -205,7 +237,7 @@ final class Lender<T> {
       throw refusal(waiter, Reason.INTERRUPTED, null);
     }
     if (waiter.limit == WaitLimit.DEADLINE
-        && !calls.runsOnCaller
+        && !stock.traits.runsOnCaller()
         && waiter.timeLeft(stock.scheduler.nanoTime()) <= 0) {
       throw refusal(waiter, Reason.TIMEOUT, null);
     }
@@ -214,7 +246,7 @@ final class Lender<T> {
   RuntimeException refusal(Waiter<T> waiter, Reason reason, @Nullable Throwable cause) {
     if (reason == Reason.TIMEOUT || reason == Reason.EXHAUSTED) {
       stock.locked(() -> {
-        stock.ledger.timeouts += waiter.timeoutCounted ? 0 : 1;
+        stock.shared.ledger.timeouts += waiter.timeoutCounted ? 0 : 1;
         waiter.timeoutCounted = true;
       });
     }
@@ -235,7 +267,7 @@ final class Lender<T> {
 
   private @Nullable Fault ready(Entry<T> entry) {
     Fault fault = calls.activate(entry.object);
-    if (fault == null && stock.config.testOnBorrow()) {
+    if (fault == null && stock.config().testOnBorrow()) {
       return calls.validate(entry.object, stock.checker.budget(), CloseReason.FAILED_BORROW_TEST);
     }
     return fault;
@@ -257,7 +289,7 @@ final class Lender<T> {
   }
 
   void blockFor(Entry<T> entry, long ticket, Duration time) {
-    long nanos = Engine.nanos(time);
+    long nanos = Waiter.nanos(time);
     entry.blockUntil(ticket, clock.peek() + (nanos < Waiter.NO_DEADLINE ? nanos : 0));
   }
 
@@ -274,7 +306,7 @@ final class Lender<T> {
       return;
     }
     long ticket = Entry.in(loanTicket, Entry.RETURNING);
-    PoolConfig config = stock.config;
+    PoolConfig config = stock.config();
     Fault fault = null;
     if (config.testOnReturn()) {
       fault = calls.validate(entry.object, stock.checker.budget(), CloseReason.FAILED_RETURN_TEST);
@@ -291,7 +323,7 @@ final class Lender<T> {
 
   /** An entry keeps its place in the list only if this thread has returned no other since. */
   private void shelve(Entry<T> entry, long ticket) {
-    if (hints.get(Thread.currentThread()) != entry || !entry.returnExpress(clock, ticket)) {
+    if (!entry.equals(hints.get(Thread.currentThread())) || !entry.returnExpress(clock, ticket)) {
       stock.giveBack(entry, ticket);
     }
   }

@@ -8,7 +8,7 @@ import java.util.List;
 
 /**
  * A round that repeats only while something needs watching: waiters, a surplus over maxIdle, or a
- * life-cycle method running on a borrower's thread. Methods need the stock's lock.
+ * life-cycle method running on a borrower's thread. Methods need the pool's lock.
  */
 final class Patrol<T> {
   private static final long PERIOD = MILLISECONDS.toNanos(250);
@@ -22,6 +22,7 @@ final class Patrol<T> {
   private final Stock<T> stock;
   private boolean armed;
   private long armedAt;
+  private Scheduler.Timer timer = Scheduler.Timer.NONE;
 
   Patrol(Stock<T> stock) {
     this.stock = stock;
@@ -31,8 +32,13 @@ final class Patrol<T> {
     if (!armed) {
       armed = true;
       armedAt = stock.scheduler.nanoTime();
-      stock.scheduler.schedule(PERIOD, () -> stock.locked(this::round));
+      timer = stock.scheduler.schedule(PERIOD, () -> stock.locked(this::round));
     }
+  }
+
+  void disarm() {
+    armed = false;
+    timer.cancel();
   }
 
   private void round() {
@@ -46,10 +52,13 @@ final class Patrol<T> {
       watching |= watchForHang(entry, now);
     }
     closeSurplus(now);
-    if (!stock.waiters.isEmpty() && stock.config.removeAbandonedOnBorrow()) {
-      stock.inBackground(stock.leaks::removeForBorrower);
+    if (!stock.waiters.isEmpty() && stock.config().removeAbandonedOnBorrow()) {
+      stock.inBackground(() -> stock.shared.leaks.removeForBorrower(stock));
     }
     stock.dispatch();
+    if (stock.hooks.needsPlace()) {
+      stock.refuseImpatient();
+    }
     stock.stalls.failStalledWaiters(now);
     if (watching || !stock.waiters.isEmpty() || stock.entries.size() > stock.maxIdle()) {
       arm();
@@ -60,13 +69,13 @@ final class Patrol<T> {
   private boolean watchForHang(Entry<T> entry, long now) {
     long ticket = entry.ticket();
     int phase = Entry.phase(ticket);
-    if (stock.calls.hasOwnTimeouts || (phase != Entry.CLAIMED && phase != Entry.RETURNING)) {
+    if (stock.traits.hasOwnTimeouts() || (phase != Entry.CLAIMED && phase != Entry.RETURNING)) {
       return false;
     }
     if (entry.watchedTicket != ticket) {
       entry.watchedTicket = ticket;
       entry.watchedSince = now;
-    } else if (now - entry.watchedSince >= stock.config.lifecycleTimeout().toNanos()
+    } else if (now - entry.watchedSince >= stock.config().lifecycleTimeout().toNanos()
         && entry.move(ticket, Entry.GONE)) {
       stock.destroyer.destroy(entry, CloseReason.HUNG);
       if (phase == Entry.CLAIMED) {
@@ -77,7 +86,7 @@ final class Patrol<T> {
   }
 
   private void closeSurplus(long now) {
-    List<Entry<T>> idle = stock.idle.oldestFirst(stock.config.lifo());
+    List<Entry<T>> idle = stock.idle.oldestFirst(stock.config().lifo());
     for (Entry<T> entry : idle.subList(0, Math.max(0, idle.size() - stock.maxIdle()))) {
       if (now - entry.stamp >= SURPLUS_GRACE && entry.take(Entry.GONE)) {
         stock.destroyer.destroy(entry, CloseReason.SURPLUS);

@@ -1,9 +1,9 @@
 package dev.carpool.internal;
 
-import dev.carpool.Carpool;
-import dev.carpool.CarpoolMXBean;
 import dev.carpool.CloseReason;
 import dev.carpool.Holder;
+import dev.carpool.ManagedPool;
+import dev.carpool.ManagedPoolMXBean;
 import dev.carpool.PoolConfig;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.Map;
 
 /** The MBean is not the pool itself, so Spring's exporter never registers it a second time. */
-final class PoolBean implements CarpoolMXBean {
-  private final Carpool<?> pool;
+abstract class PoolBean implements ManagedPoolMXBean {
+  private final ManagedPool pool;
 
-  PoolBean(Carpool<?> pool) {
+  PoolBean(ManagedPool pool) {
     this.pool = pool;
   }
 
@@ -98,31 +98,6 @@ final class PoolBean implements CarpoolMXBean {
   @Override
   public long getMeanActiveTimeMillis() {
     return pool.stats().meanHold().toMillis();
-  }
-
-  @Override
-  public int getNumQueuedCommands() {
-    return pool.stats().sharing().queued();
-  }
-
-  @Override
-  public int getNumPinned() {
-    return pool.stats().sharing().pinned();
-  }
-
-  @Override
-  public double getCommandsPerRoundTrip() {
-    return pool.stats().sharing().commandsPerRoundTrip();
-  }
-
-  @Override
-  public int getAdvisedMaxTotal() {
-    return pool.sizingAdvice().maxTotal();
-  }
-
-  @Override
-  public String getSizingAdvice() {
-    return pool.sizingAdvice().reason();
   }
 
   @Override

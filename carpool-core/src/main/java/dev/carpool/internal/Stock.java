@@ -7,22 +7,21 @@ import dev.carpool.CloseReason;
 import dev.carpool.Lifecycle;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's objects and waiters, the one lock that guards them, and the rule that matches them.
+ * The objects and waiters of a plain pool or of one key, and the rule that matches them.
  *
- * <p>Nothing waits, logs or calls the user's code under the lock: such work is passed to {@link
- * #afterUnlock}. Every change that could help a waiter ends in {@link #dispatch}. Methods need the
- * lock unless they say otherwise.
+ * <p>Every change that could help a waiter ends in {@link #dispatch}. Methods need the {@linkplain
+ * SharedState pool's lock} unless they say otherwise.
  */
 final class Stock<T> {
   /** A loan shorter than this costs less than waking a thread does. */
@@ -34,18 +33,17 @@ final class Stock<T> {
   /** How often a waiter may lose an object to a running thread. */
   private static final int MOST_LOSSES = 3;
 
-  final String name;
+  final SharedState<T> shared;
   final Scheduler scheduler;
   final Clock clock;
+  final Calls.Traits traits;
   final Calls<T> calls;
-  final Hints<T> hints = new Hints<>();
-
-  // Written under the lock; read anywhere.
-  volatile PoolConfig config;
-  volatile boolean closed;
+  final Hints<T> hints;
+  final KeyHooks<T> hooks;
+  final Explainer explainer;
+  final Lender<T> lender;
 
   // Guarded by the lock, as are the fields of these parts.
-  private final ReentrantLock lock = new ReentrantLock();
   final Set<Entry<T>> entries = new LinkedHashSet<>();
   final IdleList<T> idle = new IdleList<>();
   final NavigableSet<Waiter<T>> waiters =
@@ -54,36 +52,51 @@ final class Stock<T> {
   /** Those whose future is open, in line or not. */
   final Set<AsyncBorrow<T>> asyncBorrows = new LinkedHashSet<>();
 
-  final Ledger<T> ledger;
   final Creator<T> creator;
   final Checker<T> checker;
   final Destroyer<T> destroyer;
-  final Leaks<T> leaks;
   final Patrol<T> patrol;
   final StallDetector<T> stalls;
-  final Advisor advisor;
-  private @Nullable List<Runnable> deferred;
-  private long sequence;
 
-  Stock(String name, Lifecycle<T> lifecycle, PoolConfig config, Scheduler scheduler) {
-    this.name = name;
-    this.config = config;
-    this.scheduler = scheduler;
-    clock = new Clock(scheduler);
-    calls = new Calls<>(name, lifecycle, config);
-    ledger = new Ledger<>(this);
+  /** Only a plain pool has one. */
+  @Nullable Advisor advisor;
+
+  /** Needs no lock. */
+  Stock(
+      SharedState<T> shared,
+      Lifecycle<T> lifecycle,
+      Calls.Traits traits,
+      KeyHooks<T> hooks,
+      int hintSlots) {
+    this.shared = shared;
+    this.traits = traits;
+    this.hooks = hooks;
+    scheduler = shared.scheduler;
+    clock = shared.clock;
+    calls = new Calls<>(shared.name, lifecycle, traits, shared.config);
+    hints = new Hints<>(hintSlots);
     creator = new Creator<>(this);
     checker = new Checker<>(this);
     destroyer = new Destroyer<>(this);
-    leaks = new Leaks<>(this);
     patrol = new Patrol<>(this);
     stalls = new StallDetector<>(this);
-    advisor = new Advisor(this);
+    explainer = new Explainer(this);
+    lender = new Lender<>(this);
+  }
+
+  /** Needs no lock. */
+  PoolConfig config() {
+    return shared.config;
+  }
+
+  /** Needs no lock. */
+  boolean isClosed() {
+    return shared.closed;
   }
 
   /** Takes the lock for an action. */
   void locked(Runnable action) {
-    lock.lock();
+    shared.lock();
     try {
       action.run();
     } finally {
@@ -93,7 +106,7 @@ final class Stock<T> {
 
   /** Takes the lock for an action with a result. */
   <R extends @Nullable Object> R computeLocked(Supplier<R> action) {
-    lock.lock();
+    shared.lock();
     try {
       return action.get();
     } finally {
@@ -101,42 +114,57 @@ final class Stock<T> {
     }
   }
 
-  /** Has the present holder of the lock run an action once it lets go. */
-  void afterUnlock(Runnable action) {
-    if (deferred == null) {
-      deferred = new ArrayList<>(2);
+  /** Takes the lock for an action that may fill an empty stock; see {@link KeyHooks#attach}. */
+  <R> R computeAttached(Function<Stock<T>, R> action) {
+    Stock<T> current = this;
+    shared.lock();
+    try {
+      current = hooks.attach(this);
+      return action.apply(current);
+    } finally {
+      current.unlock();
     }
-    deferred.add(action);
-  }
-
-  /** Has a worker run a task once the lock is free. */
-  void inBackground(Runnable task) {
-    afterUnlock(() -> scheduler.execute(task));
   }
 
   private void unlock() {
-    List<Runnable> actions = deferred;
-    deferred = null;
-    lock.unlock();
-    if (actions != null) {
-      actions.forEach(Runnable::run);
+    try {
+      hooks.afterChange();
+    } finally {
+      shared.unlock();
     }
   }
 
-  /** Numbers arrivals and creations, so that any two can be put in order. */
-  long nextInSequence() {
-    return ++sequence;
+  void afterUnlock(Runnable action) {
+    shared.afterUnlock(action);
+  }
+
+  void inBackground(Runnable task) {
+    shared.inBackground(task);
+  }
+
+  /** Tells whether it has no object, and nobody is waiting for one. */
+  boolean isUnused() {
+    return entries.isEmpty()
+        && creator.running() == 0
+        && destroyer.running() == 0
+        && waiters.isEmpty()
+        && asyncBorrows.isEmpty();
+  }
+
+  int minIdle() {
+    int minIdle = config().minIdle();
+    return minIdle > 0 && hooks.keepsMinIdle() ? minIdle : 0;
   }
 
   int maxTotal() {
-    if (config.suspended()) {
+    if (config().suspended()) {
       return 0;
     }
-    return config.maxTotal() < 0 ? Integer.MAX_VALUE : config.maxTotal();
+    return config().maxTotal() < 0 ? Integer.MAX_VALUE : config().maxTotal();
   }
 
   int maxIdle() {
-    return config.maxIdle() < 0 ? Integer.MAX_VALUE : config.maxIdle();
+    return config().maxIdle() < 0 ? Integer.MAX_VALUE : config().maxIdle();
   }
 
   /** Returns how many more objects may be made. One being made or destroyed takes up a place. */
@@ -146,38 +174,48 @@ final class Stock<T> {
 
   /** Returns how many waiters can be served with no return: by a check, or by a creation. */
   int obtainable() {
-    if (calls.runsOnCaller) {
-      // Calls on other callers' threads have no timeout, so nobody counts on them.
-      return Math.max(0, room()) + creator.unowned() + checker.promising();
-    }
-    return maxTotal() - entries.size() + checker.running();
+    // Calls on other callers' threads have no timeout, so nobody counts on them.
+    boolean onCallers = traits.runsOnCaller();
+    int underWay = creator.unowned() + (onCallers ? checker.promising() : checker.running());
+    int toBeMade = onCallers ? Math.max(0, room()) : room() + destroyer.running();
+    return underWay + Math.min(toBeMade, hooks.obtainablePlaces());
   }
 
   /** Takes the lock and claims the entry of this object, if it is idle. */
   @Nullable Entry<T> claimObject(T object) {
     return computeLocked(() -> {
-      for (Entry<T> entry : entries) {
-        if (entry.object == object && entry.take(Entry.CLAIMED)) {
-          noteClaim(entry, clock.now());
-          return entry;
-        }
+      Entry<T> entry = entryOf(object);
+      if (entry == null || !entry.take(Entry.CLAIMED)) {
+        return null;
       }
-      return null;
+      noteClaim(entry, clock.now());
+      return entry;
     });
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Pooled objects may be equal to each other.
+  private @Nullable Entry<T> entryOf(T object) {
+    return entries.stream().filter(entry -> entry.object == object).findAny().orElse(null);
   }
 
   private void noteClaim(Entry<T> entry, long now) {
     idle.remove(entry);
     entry.stamp = now;
-    advisor.noteBorrow();
-    if (idle.size() < config.minIdle()) {
+    noteBorrow();
+    if (idle.size() < minIdle()) {
       creator.startNeeded();
+    }
+  }
+
+  private void noteBorrow() {
+    if (advisor != null) {
+      advisor.noteBorrow();
     }
   }
 
   /** Accounts for the end of a loan. */
   void loanEnded(Entry<T> entry, long now) {
-    ledger.loanEnded(now - entry.stamp);
+    shared.ledger.loanEnded(now - entry.stamp);
     stalls.noteMovement(now);
   }
 
@@ -186,10 +224,10 @@ final class Stock<T> {
    * entries that do need one, which would otherwise have their turn first.
    */
   @Nullable Entry<T> claim(boolean anyFit) {
-    lock.lock();
+    shared.lock();
     try {
       long now = clock.now();
-      Entry<T> entry = config.fairness() && !waiters.isEmpty() ? null : idle.first();
+      Entry<T> entry = config().fairness() && !waiters.isEmpty() ? null : idle.first();
       while (entry != null) {
         if (checker.isDue(entry, now)) {
           entry = anyFit ? idle.after(entry) : null;
@@ -208,7 +246,7 @@ final class Stock<T> {
 
   /** Takes the lock and ends a loan that the express lane could not. */
   void giveBack(Entry<T> entry, long ticket) {
-    lock.lock();
+    shared.lock();
     try {
       if (!entry.move(ticket, Entry.CHECKING)) {
         return;
@@ -222,14 +260,17 @@ final class Stock<T> {
         destroyer.destroyOnCaller(entry, unwanted);
         return;
       }
+      if (!waiters.isEmpty() && hooks.yieldPlace(entry, now)) {
+        return;
+      }
       if (entry.has(Entry.INDEFINITE | Entry.REPORTED)) {
         entry.unflag(Entry.INDEFINITE | Entry.REPORTED);
       }
       entry.trace = null;
       entry.stamp = now;
-      hints.set(Thread.currentThread(), config.lifo() && !config.traceBorrows() ? entry : null);
+      hints.set(Thread.currentThread(), config().lifo() && !config().traceBorrows() ? entry : null);
       if (waiters.isEmpty() || (!lengthy && nudge(waiters.first(), brief))) {
-        shelve(entry, config.lifo());
+        shelve(entry, config().lifo());
       } else {
         // Never idle on the way, or the express lane could take it from the waiter.
         offer(entry, /* proven= */ true, /* fresh= */ false);
@@ -245,8 +286,8 @@ final class Stock<T> {
    * objects are what limits throughput.
    */
   private boolean nudge(Waiter<T> waiter, boolean brief) {
-    boolean pays = brief || waiters.size() > entries.size();
-    if (!pays || config.fairness() || waiter.losses >= MOST_LOSSES || !waiter.isParked()) {
+    boolean pays = (brief || waiters.size() > entries.size()) && !hooks.arePlacesWanted();
+    if (!pays || config().fairness() || waiter.losses >= MOST_LOSSES || !waiter.isParked()) {
       return false;
     }
     if (!waiter.nudged) {
@@ -261,7 +302,7 @@ final class Stock<T> {
     if (entry.has(Entry.RETIRED)) {
       return entry.retiredFor;
     }
-    return entries.size() > maxTotal() ? CloseReason.SURPLUS : null;
+    return entries.size() > maxTotal() || hooks.isOverTotal() ? CloseReason.SURPLUS : null;
   }
 
   /**
@@ -274,11 +315,11 @@ final class Stock<T> {
       destroyer.destroy(entry, unwanted);
     } else if (proven && !waiters.isEmpty() && !entry.has(Entry.SUSPECT)) {
       entry.move(entry.ticket(), Entry.CLAIMED);
-      serve(waiters.first(), entry, fresh && !calls.runsOnCaller);
+      serve(waiters.first(), entry, fresh && !traits.runsOnCaller());
     } else if (entry.has(Entry.LISTED)) {
       entry.move(entry.ticket(), Entry.IDLE);
     } else if (fresh) {
-      shelve(entry, config.lifo());
+      shelve(entry, config().lifo());
       hints.clear(); // No thread's last return is the newest idle object any more.
     } else {
       shelve(entry, true); // It was at the head, or a waiter wants it checked.
@@ -288,6 +329,7 @@ final class Stock<T> {
 
   private void shelve(Entry<T> entry, boolean atHead) {
     idle.add(entry, atHead);
+    hooks.noteIdle(entry);
     entry.move(entry.ticket(), Entry.IDLE);
     if (entries.size() > maxIdle()) {
       patrol.arm();
@@ -296,33 +338,46 @@ final class Stock<T> {
 
   /** Puts a borrower in line, or refuses it. */
   void enqueue(Waiter<T> waiter) {
-    if (closed) {
+    if (isClosed()) {
       refuse(waiter, Reason.CLOSED, null);
       return;
     }
     waiter.outcome = null;
     boolean arriving = waiter.arrival == 0;
     if (arriving) {
-      waiter.arrival = nextInSequence();
+      waiter.arrival = shared.nextInSequence();
     }
     waiters.add(waiter);
     if (arriving) {
-      advisor.noteBorrow();
+      noteBorrow();
     }
     dispatch();
     if (waiter.outcome == null) {
       patrol.arm();
       if (!waiter.patient && !isProvidedFor(waiter)) {
-        refuse(waiter, waiter.interruptedBefore ? Reason.INTERRUPTED : Reason.EXHAUSTED);
+        refuseAsExhausted(waiter);
       }
     }
+  }
+
+  /** Refuses those who wait for no loan, if a place that they counted on went to another key. */
+  void refuseImpatient() {
+    waiters.stream()
+        .skip(Math.max(0, obtainable()))
+        .filter(waiter -> !waiter.patient)
+        .toList()
+        .forEach(this::refuseAsExhausted);
+  }
+
+  private void refuseAsExhausted(Waiter<T> waiter) {
+    refuse(waiter, waiter.interruptedBefore ? Reason.INTERRUPTED : Reason.EXHAUSTED);
   }
 
   /** Tells whether a waiter is so near the head of the line that it needs no loan to end. */
   private boolean isProvidedFor(Waiter<T> waiter) {
     int obtainable = obtainable();
     return waiters.size() <= obtainable
-        || waiters.stream().limit(Math.max(0, obtainable)).anyMatch(ahead -> ahead == waiter);
+        || waiters.stream().limit(Math.max(0, obtainable)).anyMatch(waiter::equals);
   }
 
   /** Refuses a waiter whose time is up, unless it may stay for a creation or a check. */
@@ -400,13 +455,23 @@ final class Stock<T> {
     entry.stamp = clock.now();
     stalls.noteMovement(entry.stamp);
     long waited = scheduler.nanoTime() - waiter.since;
-    ledger.waited(waited, waiter.waitCounted);
+    shared.ledger.waited(waited, waiter.waitCounted);
     waiter.waitCounted = waited;
     settle(waiter, new Waiter.Served<>(entry, entry.ticket(), fresh));
   }
 
   private void settle(Waiter<T> waiter, Waiter.Outcome<T> outcome) {
     waiter.outcome = outcome;
+    wake(waiter);
+  }
+
+  /** Has a waiter's thread run a task, while it stays in line. */
+  void assign(Waiter<T> waiter, Runnable task) {
+    waiter.task = task;
+    wake(waiter);
+  }
+
+  private void wake(Waiter<T> waiter) {
     // A thread that settles itself is awake, and a stray unpark would reach the user's code.
     if (!waiter.isParked() || !waiter.thread.equals(Thread.currentThread())) {
       afterUnlock(waiter::wake);
@@ -427,6 +492,40 @@ final class Stock<T> {
       entry.flag(Entry.RETIRED);
     }
     return entry.take(Entry.GONE);
+  }
+
+  void retireObject(T object) {
+    Entry<T> entry = entryOf(object);
+    if (entry != null && markRetired(entry, CloseReason.RETIRED)) {
+      destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
+    }
+  }
+
+  /** Destroys the idle objects, and those under examination afterwards. */
+  List<CompletableFuture<?>> clear() {
+    entries.stream()
+        .filter(entry -> entry.is(Entry.CHECKING))
+        .forEach(entry -> retire(entry, CloseReason.CLEARED));
+    return destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
+  }
+
+  /** Follows a change of settings, except that it serves no waiter. */
+  void applyConfig() {
+    calls.configure(config());
+    hints.clear();
+    destroyer.destroyIdle(entries.size() - maxTotal(), CloseReason.SURPLUS);
+    entries.forEach(creator::scheduleExpiry);
+    if (entries.size() > maxIdle()) {
+      patrol.arm();
+    }
+  }
+
+  void close() {
+    List.copyOf(waiters).forEach(waiter -> refuse(waiter, Reason.CLOSED, null));
+    asyncBorrows.forEach(AsyncBorrow::abort);
+    creator.abortRunning();
+    checker.abortRunning();
+    retireAll(CloseReason.POOL_CLOSED);
   }
 
   void retireAll(CloseReason reason) {

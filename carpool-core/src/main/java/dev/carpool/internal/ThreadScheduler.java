@@ -8,8 +8,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -25,7 +24,7 @@ final class ThreadScheduler implements Scheduler {
   private static final long CLOSE_WAIT = SECONDS.toNanos(2);
 
   private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
-  private final ScheduledThreadPoolExecutor timer;
+  private final Timers timers;
   private final ThreadPoolExecutor workers;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
 
@@ -37,10 +36,7 @@ final class ThreadScheduler implements Scheduler {
 
   ThreadScheduler(String poolName) {
     String prefix = "carpool-" + poolName;
-    timer =
-        new ScheduledThreadPoolExecutor(
-            1, daemons(prefix + "-timer-"), new ThreadPoolExecutor.DiscardPolicy());
-    timer.setRemoveOnCancelPolicy(true);
+    timers = new Timers(daemons(prefix + "-timer-", threads));
     workers =
         new ThreadPoolExecutor(
             0,
@@ -48,8 +44,7 @@ final class ThreadScheduler implements Scheduler {
             1,
             SECONDS,
             new SynchronousQueue<>(),
-            daemons(prefix + "-worker-"),
-            (rejected, executor) -> drainAfterClose());
+            daemons(prefix + "-worker-", threads));
   }
 
   @Override
@@ -74,18 +69,14 @@ final class ThreadScheduler implements Scheduler {
 
   @Override
   public Timer schedule(long delayNanos, Runnable task) {
-    if (delayNanos >= Waiter.NO_DEADLINE) {
-      return Timer.NONE;
-    }
-    Future<?> scheduled = timer.schedule(task, delayNanos, NANOSECONDS);
-    return () -> scheduled.cancel(false);
+    return delayNanos >= Waiter.NO_DEADLINE ? Timer.NONE : timers.schedule(delayNanos, task);
   }
 
   @Override
   public void close() {
     long deadline = System.nanoTime() + CLOSE_WAIT;
     boolean interrupted = Thread.interrupted();
-    timer.shutdownNow();
+    timers.close();
     try {
       // Until the queue is empty it may need more workers, which a stopped executor would refuse.
       while (!tasks.isEmpty() && deadline - System.nanoTime() > 0) {
@@ -93,15 +84,17 @@ final class ThreadScheduler implements Scheduler {
       }
       workers.shutdown();
       for (Thread thread : threads) {
-        if (thread != Thread.currentThread()) {
+        if (!thread.equals(Thread.currentThread())) {
           NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
         }
       }
-    } catch (InterruptedException e) {
+    } catch (InterruptedException _) {
       interrupted = true;
       workers.shutdown();
     }
-    threads.stream().filter(thread -> thread != Thread.currentThread()).forEach(Thread::interrupt);
+    threads.stream()
+        .filter(thread -> !thread.equals(Thread.currentThread()))
+        .forEach(Thread::interrupt);
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
@@ -111,6 +104,8 @@ final class ThreadScheduler implements Scheduler {
     if (!tasks.isEmpty() && workerCalled.compareAndSet(false, true)) {
       try {
         workers.execute(this::work);
+      } catch (RejectedExecutionException _) {
+        drainAfterClose();
       } catch (OutOfMemoryError noThread) {
         // Throwing would cost the caller's other wake-ups. The next task tries again.
         workerCalled.set(false);
@@ -136,9 +131,10 @@ final class ThreadScheduler implements Scheduler {
   }
 
   /**
-   * Threads get the class loader of whoever opened the pool, and nothing of whoever starts them.
+   * Threads get the class loader of whoever opened the pool, and nothing of whoever starts them. An
+   * idle thread must not refer to the scheduler, or a dropped pool would never be collected.
    */
-  private ThreadFactory daemons(String prefix) {
+  private static ThreadFactory daemons(String prefix, Set<Thread> threads) {
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
     AtomicInteger count = new AtomicInteger();
     return task -> {

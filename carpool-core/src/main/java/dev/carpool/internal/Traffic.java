@@ -50,7 +50,7 @@ record Traffic(Reading from, Reading to, NavigableMap<Integer, Long> crowds, int
     boolean fixedCrowd = waited >= NEARLY_ALL && share(unserved()) <= RARE;
     if (!fixedCrowd
         && sizing.withHeadroom() > maxTotal
-        && (sizing.withHeadroom() < crowd || share(unserved()) > RARE)) {
+        && (sizing.withHeadroom() < crowd || share(timeouts()) > RARE)) {
       return new SizingAdvice(
           sizing.withHeadroom(),
           load,
@@ -107,12 +107,13 @@ record Traffic(Reading from, Reading to, NavigableMap<Integer, Long> crowds, int
     return to.stats().borrowed() - from.stats().borrowed();
   }
 
+  private long timeouts() {
+    return to.stats().timeouts() - from.stats().timeouts();
+  }
+
   /** Those who timed out, or by whom the line has grown. */
   private long unserved() {
-    return to.stats().timeouts()
-        - from.stats().timeouts()
-        + to.stats().waiters()
-        - from.stats().waiters();
+    return timeouts() + to.stats().waiters() - from.stats().waiters();
   }
 
   private long requests() {

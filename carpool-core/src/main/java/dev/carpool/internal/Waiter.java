@@ -2,10 +2,11 @@ package dev.carpool.internal;
 
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException.Reason;
+import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A borrower in line. Whoever takes it out of the line, under the stock's lock, settles it. */
+/** A borrower in line. Whoever takes it out of the line, under the pool's lock, settles it. */
 class Waiter<T> {
   static final long NO_DEADLINE = PoolConfig.FOREVER.toNanos();
 
@@ -20,7 +21,7 @@ class Waiter<T> {
   /** Whether its thread came with the interrupt flag set, which is why it is not patient. */
   boolean interruptedBefore;
 
-  // Guarded by the stock's lock.
+  // Guarded by the pool's lock.
   /** Whether its time is up, so that it stays only for a creation or a check. */
   boolean overdue;
 
@@ -40,6 +41,9 @@ class Waiter<T> {
   /** Set under the lock when it is to wake and compete. */
   volatile boolean nudged;
 
+  /** Work for its thread, which is set under the lock while it is in line, and must be run. */
+  volatile @Nullable Runnable task;
+
   volatile @Nullable Outcome<T> outcome;
 
   /** A wait of zero is no deadline: the borrower still gets its own creation or check. */
@@ -48,6 +52,14 @@ class Waiter<T> {
     this.maxWait = maxWait;
     this.limit = maxWait == 0 ? WaitLimit.WHEN_EXHAUSTED : limit;
     this.patient = patient && maxWait > 0;
+  }
+
+  /** Returns a time limit in a range that is safe to add to the clock; negative counts as zero. */
+  static long nanos(Duration wait) {
+    if (wait.isNegative()) {
+      return 0;
+    }
+    return wait.compareTo(PoolConfig.FOREVER) < 0 ? wait.toNanos() : NO_DEADLINE;
   }
 
   /** Returns the time until its own timer is due, or {@link #NO_DEADLINE}. */

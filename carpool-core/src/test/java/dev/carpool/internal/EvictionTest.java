@@ -59,7 +59,30 @@ class EvictionTest extends EngineFixture {
     assertThat(script.calls)
         .filteredOn(call -> call.startsWith("validate"))
         .containsExactly(
-            "validate 1", "validate 2", "validate 3", "validate 4", "validate 1", "validate 5");
+            "validate 1", "validate 2", "validate 3", "validate 4", "validate 5", "validate 1");
+  }
+
+  @Test
+  void everyIdleObjectIsTestedEquallyOften() {
+    open(c -> c.numTestsPerEvictionRun(2));
+    fill(3);
+    for (int run = 0; run < 30; run++) {
+      pool.evict();
+    }
+    assertThat(List.of("validate 1", "validate 2", "validate 3"))
+        .extracting(script::count)
+        .containsExactly(20L, 20L, 20L);
+  }
+
+  @Test
+  void aStreamOfNewObjectsDoesNotKeepAnOldOneFromItsTest() {
+    open(c -> c.maxTotal(-1).numTestsPerEvictionRun(1));
+    fill(1);
+    for (int run = 0; run < 4; run++) {
+      pool.evict();
+      pool.addObject();
+    }
+    assertThat(script.count("validate 1")).isEqualTo(3);
   }
 
   @ParameterizedTest

@@ -117,6 +117,18 @@ class WaitLimitTest extends EngineFixture {
   }
 
   @Test
+  void theWholeLineWaitsForACreationThatEndsByItsOwnTimeout() {
+    script.ownTimeouts = true;
+    open(c -> c.maxTotal(2));
+    script.on("create", HANG);
+    var line = Stream.generate(() -> queue().thenAccept(Lease::close)).limit(5).toList();
+    pass(50_000);
+    script.release();
+    time.settle();
+    assertThat(line).allSatisfy(waiter -> assertThat(waiter).isCompleted());
+  }
+
+  @Test
   void commonsPoolsMaxWaitBoundsOnlyTheWaitForSomeoneElsesObject() {
     open(c -> c.maxTotal(1).maxWaitWhenExhausted(ofSeconds(1)));
     script.on("create", HANG);
