@@ -1,5 +1,7 @@
 package dev.carpool.lettuce;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.Sharing;
@@ -7,6 +9,8 @@ import dev.carpool.lettuce.internal.client.GuardedClient;
 import dev.carpool.lettuce.internal.client.GuardedClusterClient;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.pool.ConnectionPool;
+import dev.carpool.redis.CommandCatalog;
+import dev.carpool.redis.time.Nanos;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -18,6 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,26 +50,24 @@ public final class CarpoolClient<L extends AbstractRedisClient> implements AutoC
   /** Returns a client for one server, or for the primary that the URI's Sentinels name. */
   public static CarpoolClient<RedisClient> of(
       RedisURI uri, ClientOptions options, @Nullable ClientResources resources) {
-    GuardedClient client = GuardedClient.create(resources, options, uri, false);
-    return new CarpoolClient<>(client, client.supervisor());
+    return builder().options(options).resources(resources).of(uri);
   }
 
   /** Returns a client for {@code MasterReplica.connect}, given the Sentinels or any one node. */
   public static CarpoolClient<RedisClient> primaryReplica(
       RedisURI node, ClientOptions options, @Nullable ClientResources resources) {
-    GuardedClient client = GuardedClient.create(resources, options, node, true);
-    return new CarpoolClient<>(client, client.supervisor());
+    return builder().options(options).resources(resources).primaryReplica(node);
   }
 
   /** Returns a client for a cluster. */
   public static CarpoolClient<RedisClusterClient> cluster(
       List<RedisURI> seeds, ClientOptions options, @Nullable ClientResources resources) {
-    if (seeds.isEmpty()) {
-      throw new IllegalArgumentException("A cluster needs the address of at least one node");
-    }
+    return builder().options(options).resources(resources).cluster(seeds);
+  }
 
-    GuardedClusterClient client = GuardedClusterClient.create(resources, options, seeds);
-    return new CarpoolClient<>(client, client.supervisor());
+  /** Starts a builder, for a client that needs more settings than the factories take. */
+  public static Builder builder() {
+    return new Builder();
   }
 
   /** Returns the client. Its options are settled, and must not be set again. */
@@ -106,5 +109,65 @@ public final class CarpoolClient<L extends AbstractRedisClient> implements AutoC
   @Override
   public void close() {
     lettuce.shutdown();
+  }
+
+  /** The settings of a client. A builder can build any number of times. */
+  public static final class Builder {
+    private ClientOptions options = ClientOptions.create();
+    private @Nullable ClientResources resources;
+    private List<String> reads = List.of();
+    private List<String> writes = List.of();
+
+    private Builder() {}
+
+    /** Sets Lettuce's options. */
+    public Builder options(ClientOptions options) {
+      this.options = requireNonNull(options, "options");
+      return this;
+    }
+
+    /** Sets whose threads to use, or null for threads of the client's own. */
+    public Builder resources(@Nullable ClientResources resources) {
+      this.resources = resources;
+      return this;
+    }
+
+    /** As {@link LettuceCarpool#readCommands}. */
+    public Builder readCommands(String... names) {
+      this.reads = Stream.of(names).map(CommandCatalog::declarable).toList();
+      return this;
+    }
+
+    /** As {@link LettuceCarpool#writeCommands}. */
+    public Builder writeCommands(String... names) {
+      this.writes = Stream.of(names).map(CommandCatalog::declarable).toList();
+      return this;
+    }
+
+    /** Returns a client for one server, or for the primary that the URI's Sentinels name. */
+    public CarpoolClient<RedisClient> of(RedisURI uri) {
+      GuardedClient client = GuardedClient.create(resources, options, uri, false, newCatalog());
+      return new CarpoolClient<>(client, client.supervisor());
+    }
+
+    /** Returns a client for {@code MasterReplica.connect}, given the Sentinels or any one node. */
+    public CarpoolClient<RedisClient> primaryReplica(RedisURI node) {
+      GuardedClient client = GuardedClient.create(resources, options, node, true, newCatalog());
+      return new CarpoolClient<>(client, client.supervisor());
+    }
+
+    /** Returns a client for a cluster. */
+    public CarpoolClient<RedisClusterClient> cluster(List<RedisURI> seeds) {
+      if (seeds.isEmpty()) {
+        throw new IllegalArgumentException("A cluster needs the address of at least one node");
+      }
+      GuardedClusterClient client =
+          GuardedClusterClient.create(resources, options, seeds, newCatalog());
+      return new CarpoolClient<>(client, client.supervisor());
+    }
+
+    private CommandCatalog newCatalog() {
+      return new CommandCatalog(reads, writes, Nanos::now);
+    }
   }
 }

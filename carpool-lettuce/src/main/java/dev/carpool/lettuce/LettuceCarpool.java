@@ -6,6 +6,7 @@ import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.commons.CommonsCarpool;
 import dev.carpool.lettuce.internal.client.ClientOwner;
+import dev.carpool.lettuce.internal.client.Connects;
 import dev.carpool.lettuce.internal.client.Target;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
@@ -16,15 +17,12 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
-import io.lettuce.core.internal.Exceptions;
-import io.lettuce.core.resource.ClientResources;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a validated pool of Lettuce connections, or one shared connection that heals itself. A
@@ -37,13 +35,12 @@ public final class LettuceCarpool<C extends StatefulConnection<?, ?>> {
   private record Source<C>(CarpoolClient<?> client, Supplier<CompletionStage<C>> connect) {}
 
   private final Target target;
-  private final BiFunction<ClientOptions, @Nullable ClientResources, Source<C>> newSource;
+  private final Function<CarpoolClient.Builder, Source<C>> newSource;
+  private final CarpoolClient.Builder settings = CarpoolClient.builder();
   private PoolConfig config = PoolConfig.defaults();
   private ClientOptions options = ClientOptions.create();
-  private @Nullable ClientResources resources;
 
-  private LettuceCarpool(
-      Target target, BiFunction<ClientOptions, @Nullable ClientResources, Source<C>> newSource) {
+  private LettuceCarpool(Target target, Function<CarpoolClient.Builder, Source<C>> newSource) {
     this.target = target;
     this.newSource = newSource;
   }
@@ -80,8 +77,8 @@ public final class LettuceCarpool<C extends StatefulConnection<?, ?>> {
     RedisURI uri = target.uris().get(0);
     return new LettuceCarpool<>(
         target,
-        (options, resources) -> {
-          var client = CarpoolClient.of(uri, options, resources);
+        settings -> {
+          var client = settings.of(uri);
           return new Source<>(client, () -> client.lettuce().connectAsync(codec, uri));
         });
   }
@@ -113,8 +110,8 @@ public final class LettuceCarpool<C extends StatefulConnection<?, ?>> {
     requireNonNull(codec, "codec");
     return new LettuceCarpool<>(
         target,
-        (options, resources) -> {
-          var client = CarpoolClient.cluster(target.uris(), options, resources);
+        settings -> {
+          var client = settings.cluster(target.uris());
           RedisClusterClient cluster = client.lettuce();
           return new Source<>(
               client,
@@ -148,8 +145,30 @@ public final class LettuceCarpool<C extends StatefulConnection<?, ?>> {
    * and not shut down. Lettuce lets nobody read a client's address or listeners.
    */
   public LettuceCarpool<C> client(AbstractRedisClient client) {
-    this.resources = client.getResources();
+    settings.resources(client.getResources());
     return options(client.getOptions());
+  }
+
+  /**
+   * Declares module commands or renamed ones that are quick and change nothing. They are sent again
+   * if their connection is lost.
+   *
+   * @throws IllegalArgumentException if a name is not one word, or is a command of Redis itself
+   */
+  public LettuceCarpool<C> readCommands(String... names) {
+    settings.readCommands(names);
+    return this;
+  }
+
+  /**
+   * Declares module commands or renamed ones that are quick, may change data, and leave no state on
+   * the connection. The pool keeps a connection that has run them, without asking the server.
+   *
+   * @throws IllegalArgumentException if a name is not one word, or is a command of Redis itself
+   */
+  public LettuceCarpool<C> writeCommands(String... names) {
+    settings.writeCommands(names);
+    return this;
   }
 
   /**
@@ -158,7 +177,7 @@ public final class LettuceCarpool<C extends StatefulConnection<?, ?>> {
    * @throws IllegalArgumentException if the URL and the options contradict each other
    */
   public Carpool<C> pool() {
-    Source<C> source = newSource.apply(target.applyTo(options), resources);
+    Source<C> source = newSource.apply(settings.options(target.applyTo(options)));
     return source.client().owningPool(source.connect(), config);
   }
 
@@ -170,14 +189,14 @@ public final class LettuceCarpool<C extends StatefulConnection<?, ?>> {
    * @throws IllegalArgumentException if the URL and the options contradict each other
    */
   public C shared() {
-    Source<C> source = newSource.apply(target.applyTo(options), resources);
+    Source<C> source = newSource.apply(settings.options(target.applyTo(options)));
     try {
       C connection = source.connect().get().toCompletableFuture().get();
       ((ClientOwner) connection).closer().own(source.client().lettuce());
       return connection;
     } catch (InterruptedException | ExecutionException | RuntimeException e) {
       source.client().close();
-      throw Exceptions.bubble(e);
+      throw Connects.explain(e);
     }
   }
 }

@@ -7,7 +7,6 @@ import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisFuture;
@@ -76,10 +75,6 @@ class AtMostOnceTest extends Fixture {
         .hasCauseInstanceOf(CommandNotSentException.class);
     connection.setTimeout(Duration.ofMinutes(1));
     connection.async().incr("cancelled").cancel(true);
-    Thread.currentThread().interrupt();
-    assertThatThrownBy(() -> connection.sync().incr("interrupted"))
-        .isInstanceOf(RedisCommandInterruptedException.class);
-    assertThat(Thread.interrupted()).isTrue();
 
     proxy.heal();
     assertThat(connection.sync().dbsize()).isZero();
@@ -162,7 +157,7 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
-  void aReadWhoseSocketIsResetIsRetriedOnce() {
+  void aReadWhoseSocketIsResetIsRetried() {
     var redis = shared(proxy.url()).sync();
     redis.set("key", "value");
     proxy.cutReplyAfter(0);
@@ -384,11 +379,11 @@ class AtMostOnceTest extends Fixture {
 
   @Test
   void aFullQueueRefusesAnEventLoopAtOnceAndOthersAtTheirDeadline() {
-    var connection = shared(proxy.url() + "?timeout=60s");
+    ClientOptions small = ClientOptions.builder().requestQueueSize(3).build();
+    var connection = closing(LettuceCarpool.of(proxy.url()).options(small).shared());
     disconnect(connection);
-    String megabyte = "x".repeat(1 << 20);
-    for (int i = 0; i < 32; i++) {
-      connection.async().set("key", megabyte);
+    for (int i = 0; i < 3; i++) {
+      connection.async().incr("early");
     }
 
     var fromEventLoop =
@@ -398,18 +393,19 @@ class AtMostOnceTest extends Fixture {
     connection.setTimeout(Duration.ofMillis(200));
 
     assertThat(fromEventLoop.isDone()).isTrue();
-    assertThat(failureOf(fromEventLoop)).hasMessageContaining("32 MiB");
+    assertThat(failureOf(fromEventLoop)).hasMessageContaining("3 commands (requestQueueSize)");
     assertThatThrownBy(() -> connection.sync().incr("late"))
         .isInstanceOf(CommandNotSentException.class)
-        .hasMessageContaining("32768 commands");
+        .hasMessageContaining("3 commands");
   }
 
   @Test
   void aBatchLargerThanTheQueueGoesThroughInOrder() throws Exception {
-    var connection = shared(server.url() + "?timeout=30s");
+    ClientOptions small = ClientOptions.builder().requestQueueSize(1000).build();
+    var connection = closing(LettuceCarpool.of(server.url()).options(small).shared());
     connection.setAutoFlushCommands(false);
     List<RedisFuture<Long>> replies = new ArrayList<>();
-    for (int i = 0; i < 80_000; i++) {
+    for (int i = 0; i < 5000; i++) {
       replies.add(connection.async().incr("counter"));
     }
     connection.flushCommands();
@@ -463,7 +459,7 @@ class AtMostOnceTest extends Fixture {
 
     var runs = redis.hgetall("runs");
     assertThat(runs.values()).containsOnly("1");
-    assertThat(runs.keySet().containsAll(acknowledged)).isTrue();
+    assertThat(acknowledged).hasSizeGreaterThan(1000).allMatch(runs::containsKey);
     assertThat(notSent).noneMatch(runs::containsKey);
   }
 

@@ -143,14 +143,13 @@ class SetupTest extends Fixture {
     var connection = client.connect();
     connection.setAutoFlushCommands(false);
     var before = connection.async().incr("visits");
-    var vetoed = connection.async().del("visits");
+    assertThatThrownBy(() -> connection.async().del("visits")).isSameAs(veto);
     var after = connection.async().incr("visits");
 
     connection.flushCommands();
 
     assertThat(before.get(20, SECONDS)).isEqualTo(1);
     assertThat(after.get(20, SECONDS)).isEqualTo(2);
-    assertThat(failureOf(vetoed)).isInstanceOf(CommandNotSentException.class).hasCause(veto);
   }
 
   @Test

@@ -13,7 +13,6 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
-import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
@@ -30,35 +29,37 @@ class SharedHealingTest extends Fixture {
 
   @Test
   void aFrozenServerFailsCallsInTimeAndServesAfterTheThaw() {
-    var connection = shared(server.url());
+    var connection = shared(server.url() + "?timeout=1500ms");
     var redis = connection.sync();
+    long id = redis.clientId();
     server.freeze();
 
     assertThatThrownBy(() -> redis.incr("sent"))
         .isInstanceOf(RedisCommandTimeoutException.class)
-        .hasMessageContaining("3000 ms")
+        .hasMessageContaining("1500 ms")
         .hasCauseInstanceOf(OutcomeUnknownException.class);
-    // Long enough for a new socket's handshake to time out as well.
-    connection.setTimeout(Duration.ofSeconds(8));
     assertThatThrownBy(() -> redis.incr("held"))
         .isInstanceOf(RedisCommandTimeoutException.class)
         .hasCauseInstanceOf(CommandNotSentException.class)
-        .hasMessageContaining("handshake");
+        .hasMessageContaining("silent");
 
     server.thaw();
     eventually("shared, after a thaw", redis::ping);
     assertThat(redis.get("held")).isNull();
-    assertThat(redis.get("sent")).isIn(null, "1");
+    assertThat(redis.get("sent")).isEqualTo("1");
+    assertThat(redis.clientId()).isEqualTo(id);
   }
 
   @Test
   void anIdleBlackHoleIsNoticedWithoutTrafficAndTheDatabaseIsKept() {
     var redis = shared(proxy.url() + "/3").sync();
+    long id = redis.clientId();
     redis.set("key", "three");
     proxy.blackHole();
 
-    eventually("idle black hole", () -> assertThat(proxy.acceptedConnections()).isEqualTo(2));
+    eventually("idle black hole", () -> assertThat(server.calls("select")).isEqualTo(2));
     assertThat(redis.get("key")).isEqualTo("three");
+    assertThat(redis.clientId()).isNotEqualTo(id);
   }
 
   @Test
@@ -77,14 +78,15 @@ class SharedHealingTest extends Fixture {
 
   @Test
   void aLongBlockingCommandIsNoDeadPeerAndThoseBehindItWait() throws Exception {
-    var redis = shared(proxy.url()).async();
+    var redis = shared(proxy.url() + "?timeout=2s").async();
+    long id = redis.clientId().get();
 
     var pop = redis.blpop(4.5, "empty");
     var behind = redis.incr("counter");
 
     assertThat(pop.get(20, SECONDS)).isNull();
     assertThat(behind.get(20, SECONDS)).isEqualTo(1);
-    assertThat(proxy.acceptedConnections()).isEqualTo(1);
+    assertThat(redis.clientId().get()).isEqualTo(id);
   }
 
   @Test
@@ -108,8 +110,7 @@ class SharedHealingTest extends Fixture {
     var redis = shared(proxy.url()).async();
     proxy.blackHole();
 
-    assertThat(failureOf(redis.blpop(0.5, "empty")))
-        .isInstanceOfAny(RedisCommandTimeoutException.class, OutcomeUnknownException.class);
+    assertThat(failureOf(redis.blpop(0.5, "empty"))).isInstanceOf(OutcomeUnknownException.class);
   }
 
   @Test
@@ -202,6 +203,6 @@ class SharedHealingTest extends Fixture {
           server.command("PUBLISH", "news", "back");
           assertThat(heard).containsOnly("back");
         });
-    assertThat(proxy.acceptedConnections()).isEqualTo(2);
+    assertThat(server.calls("subscribe")).isEqualTo(2);
   }
 }

@@ -4,28 +4,35 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.outbox.Outbox;
-import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.Deadline;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.redis.Arguments;
 import dev.carpool.redis.CommandTrait;
-import dev.carpool.redis.Commands;
 import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.internal.ExceptionFactory;
+import io.lettuce.core.output.BooleanOutput;
+import io.lettuce.core.output.ByteArrayOutput;
 import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.DoubleOutput;
+import io.lettuce.core.output.IntegerOutput;
+import io.lettuce.core.output.KeyOutput;
 import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.output.ValueOutput;
 import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.CommandWrapper;
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.buffer.ByteBuf;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -50,26 +57,47 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     UNANSWERED
   }
 
-  private final AtomicReference<Stage> stage = new AtomicReference<>(Stage.WAITING);
+  // Atomic fields, and not objects of their own, since a million calls may wait.
+  private static final VarHandle STAGE = field("stage", Stage.class);
+  private static final VarHandle OUTBOX = field("outbox", Outbox.class);
+
+  // A reply fills these in one step, or not at all.
+  private static final Set<Class<?>> SINGLE_VALUE_OUTPUTS =
+      Set.of(
+          ValueOutput.class,
+          ByteArrayOutput.class,
+          KeyOutput.class,
+          StatusOutput.class,
+          IntegerOutput.class,
+          DoubleOutput.class,
+          BooleanOutput.class);
+
+  private volatile Stage stage = Stage.WAITING;
   private final Supervisor supervisor;
   private final EncodedCommand encoded;
-  private final ByteBuf bytes;
+  private final int size;
   private final CommandTrait trait;
   private final boolean inMulti;
   private final long blockMillis;
+  private final long caller = Thread.currentThread().threadId();
   private final Deadline deadline;
   // Set before the call is passed on.
   private @Nullable CallObserver observer;
+  private @Nullable RedisCommand<?, ?, ?> wrapper;
   private boolean resetTaken;
 
+  // The event loop's, of the socket that has the call.
+  private boolean replyBegun;
+  private @Nullable DeferredOutput<K, V, T> deferred;
+  private int losses;
+
   private volatile @Nullable Transaction transaction;
-  private volatile @Nullable SocketGuard socket;
+  private volatile @Nullable Sender socket;
   private volatile @Nullable Outbox redirectedTo;
-  private volatile boolean retried;
   private volatile boolean mayResend;
 
   // Emptied by whichever thread gives the room back.
-  private final AtomicReference<@Nullable Outbox> outbox = new AtomicReference<>();
+  private volatile @Nullable Outbox outbox;
 
   /** Encodes on the caller's thread, where a bad argument harms nobody else, and so may throw. */
   public Call(
@@ -77,16 +105,29 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     super(command);
     this.supervisor = supervisor;
     this.encoded = new EncodedCommand(command);
-    this.bytes = encoded.bytes();
-    this.trait = Commands.classify(encoded);
+    this.size = encoded.keep();
+    this.trait = supervisor.catalog().classify(encoded);
     this.inMulti = inMulti && !Transaction.isControl(trait);
-    this.blockMillis = inMulti ? 0 : encoded.blockMillis(trait);
+    this.blockMillis = inMulti ? 0 : encoded.blockMillis(trait, supervisor.catalog());
     long nanos = supervisor.timeouts().nanos(command, blockMillis, timeout);
     this.deadline =
         new Deadline(
             this,
             supervisor.timekeeper(),
             this.inMulti ? Math.max(nanos, Timeouts.CALLER_PACED_NANOS) : nanos);
+  }
+
+  private static VarHandle field(String name, Class<?> type) {
+    try {
+      return MethodHandles.lookup().findVarHandle(Call.class, name, type);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(name, e);
+    }
+  }
+
+  /** Ends the call, and returns the stage that it was in. */
+  private Stage end() {
+    return (Stage) STAGE.getAndSet(this, Stage.ENDED);
   }
 
   /** Finds the call under the wrappers that Lettuce adds for tracing, MULTI and redirects. */
@@ -100,12 +141,19 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     return trait;
   }
 
+  /** Returns the command's words, under its original name if the server has renamed it. */
   public Arguments arguments() {
-    return encoded;
+    return supervisor.catalog().resolve(encoded);
   }
 
+  /** Returns the number of its bytes on the wire. */
   public int size() {
-    return bytes.readableBytes();
+    return size;
+  }
+
+  /** Returns the id of the thread that issued the command. */
+  public long caller() {
+    return caller;
   }
 
   public long blockMillis() {
@@ -143,11 +191,11 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   }
 
   public boolean isUnsent() {
-    return stage.get() == Stage.WAITING;
+    return stage == Stage.WAITING;
   }
 
   public boolean hasEnded() {
-    return stage.get() == Stage.ENDED;
+    return stage == Stage.ENDED;
   }
 
   /** Tells whether nobody waits for the reply. A reactive subscriber cancels beneath the call. */
@@ -156,20 +204,31 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   }
 
   public boolean wasQueued() {
-    return outbox.get() != null;
+    return outbox != null;
   }
 
-  /** Records that the call takes up room in an outbox, which it gives back when it ends. */
-  public void queuedIn(Outbox room) {
-    outbox.set(room);
-    if (hasEnded() && outbox.compareAndSet(room, null)) {
+  /**
+   * Records that the call takes up room in an outbox, which it gives back when it ends.
+   *
+   * @param command the call within the wrappers that Lettuce has added
+   */
+  public void queuedIn(Outbox room, RedisCommand<?, ?, ?> command) {
+    wrapper = command instanceof Call ? null : command;
+    outbox = room;
+    if (hasEnded() && OUTBOX.compareAndSet(this, room, null)) {
       room.release(this, Ending.NOT_SENT);
     }
   }
 
+  /** Returns what the server's maintenance adds to the timeout, in nanoseconds. */
+  public long relaxation() {
+    Outbox room = outbox;
+    return room == null ? 0 : room.maintenance().relaxation();
+  }
+
   /** Asks to send the command on a socket. If the answer is no, the call has ended. */
-  public boolean claim(SocketGuard sender) {
-    SocketGuard previous = socket;
+  public boolean claim(Sender sender) {
+    Sender previous = socket;
     if (getDelegate().isCancelled()) {
       cancel();
     } else if (previous != null && !previous.isOpen() && !mayResend) {
@@ -178,31 +237,87 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
     mayResend = false;
     socket = sender;
-    return stage.compareAndSet(Stage.WAITING, Stage.SENT) || stage.get() == Stage.SENT;
+    return STAGE.compareAndSet(this, Stage.WAITING, Stage.SENT) || stage == Stage.SENT;
   }
 
   /**
    * Notes that the call is back in an outbox. If its socket lives, that is a cluster's redirect.
    */
   public void requeuedIn(Outbox next) {
-    SocketGuard previous = socket;
+    Sender previous = socket;
     if (previous != null && previous.isOpen()) {
       socket = null;
       redirectedTo = next;
-      stage.compareAndSet(Stage.SENT, Stage.WAITING);
+      var _ = STAGE.compareAndSet(this, Stage.SENT, Stage.WAITING);
     }
   }
 
-  /** Lets a call whose socket was lost be sent once more; false if it has had that chance. */
-  public boolean allowRetry() {
-    mayResend = !retried && transaction == null;
-    retried = true;
-    return mayResend;
+  /** Lets a call whose socket was lost be sent once more. */
+  public void allowResend() {
+    losses++;
+    replyBegun = false;
+    deferred = null;
+    mayResend = true;
   }
 
+  /** Returns how many sockets have been lost under the call. */
+  public int losses() {
+    return losses;
+  }
+
+  /** Lets go of the bytes, which are made again if they are needed. */
+  public void dropBytes() {
+    encoded.drop();
+  }
+
+  /** Makes the bytes if they were dropped. If that fails, so does the call. */
+  public void restoreBytes() {
+    try {
+      if (!hasEnded()) {
+        encoded.keep();
+      }
+    } catch (RuntimeException | OutOfMemoryError unfit) {
+      fail("it could not be encoded", unfit);
+    }
+    if (hasEnded()) {
+      encoded.drop();
+    }
+  }
+
+  /** Returns the bytes for the socket that has claimed the call, as {@link EncodedCommand} does. */
+  public ByteBuf takeBytes() {
+    ByteBuf bytes = encoded.acquire();
+    if (inMulti || bytes.isDirect()) {
+      encoded.drop();
+    }
+    replyBegun = false;
+    CommandOutput<K, V, T> output = super.getOutput();
+    if ((getType() == CommandType.XREAD || getType() == CommandType.XREADGROUP)
+        && !inMulti
+        && output != null) {
+      deferred = new DeferredOutput<>(output);
+    }
+    return bytes;
+  }
+
+  /** Once the call is written, Lettuce asks for the output only to decode the reply into it. */
   @Override
-  public void encode(ByteBuf out) {
-    out.writeBytes(bytes, bytes.readerIndex(), bytes.readableBytes());
+  public CommandOutput<K, V, T> getOutput() {
+    replyBegun = true;
+    DeferredOutput<K, V, T> before = deferred;
+    return before != null ? before : super.getOutput();
+  }
+
+  public boolean hasReplyBegun() {
+    return replyBegun;
+  }
+
+  /** Tells whether the output may hold part of a reply, so that it cannot take another. */
+  public boolean hasPartialOutput() {
+    CommandOutput<K, V, T> output = super.getOutput();
+    return deferred != null
+        ? deferred.hasPassedAnyOn()
+        : replyBegun && output != null && !SINGLE_VALUE_OUTPUTS.contains(output.getClass());
   }
 
   /**
@@ -228,15 +343,20 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /** Takes the server's reply, which is in the output. */
   @Override
   public void complete() {
-    if (stage.getAndSet(Stage.ENDED) == Stage.ENDED) {
+    if (end() == Stage.ENDED) {
       return;
     }
-    SocketGuard answeredOn = socket;
+    Sender answeredOn = socket;
     if (answeredOn != null && error() != null) {
       answeredOn.onErrorReply(ErrorReply.of(error()));
     }
     settle(Ending.ANSWERED, null);
     try {
+      DeferredOutput<K, V, T> whole = deferred;
+      if (whole != null) {
+        deferred = null;
+        whole.passOn();
+      }
       getDelegate().complete();
       copyResult();
     } catch (RuntimeException unreadable) {
@@ -251,7 +371,7 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /** The user may complete the future, too. That gives the call up, since Lettuce then drops it. */
   @Override
   public boolean complete(T value) {
-    Stage before = hasEnded() ? Stage.ENDED : stage.getAndSet(Stage.ENDED);
+    Stage before = hasEnded() ? Stage.ENDED : end();
     if (before != Stage.ENDED) {
       settle(ending(before), new CancellationException());
     }
@@ -287,12 +407,13 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   /** Returns the text of the error reply, if the reply is one. */
   public @Nullable String error() {
-    return getOutput() == null ? null : getOutput().getError();
+    CommandOutput<K, V, T> output = super.getOutput();
+    return output == null ? null : output.getError();
   }
 
   @Override
   public boolean completeExceptionally(Throwable failure) {
-    if (stage.get() == Stage.WAITING) {
+    if (stage == Stage.WAITING) {
       // A cluster node that was never connected to gives no other sign that it is gone.
       supervisor.suspectTopology();
     }
@@ -300,18 +421,18 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     if (cause != null) {
       return fail(String.valueOf(cause.getMessage()), cause);
     }
-    Stage before = stage.getAndSet(Stage.ENDED);
+    Stage before = end();
     return before != Stage.ENDED && finish(before, failure);
   }
 
   /** Ends the call with an exception that says whether it was sent, and why it failed. */
   public boolean fail(String why, @Nullable Throwable cause) {
-    Stage before = stage.getAndSet(Stage.ENDED);
+    Stage before = end();
     return before != Stage.ENDED && finish(before, explain(before, why, cause));
   }
 
   public void expire() {
-    Stage before = stage.getAndSet(Stage.ENDED);
+    Stage before = end();
     if (before != Stage.ENDED) {
       String why = "timed out after " + deadline.budgetNanos() / 1_000_000 + " ms";
       supervisor.timedOut(before == Stage.SENT);
@@ -321,7 +442,7 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
-    Stage before = stage.getAndSet(Stage.ENDED);
+    Stage before = end();
     if (before == Stage.ENDED) {
       return isCancelled();
     }
@@ -329,7 +450,7 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     return super.cancel(mayInterruptIfRunning);
   }
 
-  /** The synchronous API waits here too. */
+  /** The synchronous API waits here too. An interrupt ends the wait, and not the call. */
   @Override
   public T get() throws InterruptedException, ExecutionException {
     try {
@@ -338,12 +459,6 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     } catch (ExecutionException e) {
       tellTransaction();
       throw e;
-    } catch (InterruptedException e) {
-      if (stage.compareAndSet(Stage.WAITING, Stage.ENDED)) {
-        finish(Stage.WAITING, explain(Stage.WAITING, "its caller was interrupted", null));
-        tellTransaction();
-      }
-      throw e;
     }
   }
 
@@ -351,10 +466,10 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   public T join() {
     try {
       supervisor.waiting().await(this);
-    } catch (InterruptedException e) {
+    } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
-    } catch (ExecutionException thrownAgainBelow) {
-      // In the form that join has for it.
+    } catch (ExecutionException _) {
+      // Thrown again below, in the form that join has for it.
     }
     return super.join();
   }
@@ -368,7 +483,12 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   private boolean finish(Stage before, Throwable failure) {
     settle(ending(before), failure);
-    return super.completeExceptionally(failure);
+    boolean first = super.completeExceptionally(failure);
+    if (wrapper != null) {
+      // Command listeners hear of the end through it.
+      wrapper.completeExceptionally(failure);
+    }
+    return first;
   }
 
   private static Ending ending(Stage before) {
@@ -377,16 +497,16 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   private RedisException explain(Stage before, String why, @Nullable Throwable cause) {
     return Failures.explain(
-        encoded, before == Stage.SENT, why, supervisor.name(), outbox.get(), cause);
+        arguments(), before == Stage.SENT, why, supervisor.name(), outbox, cause);
   }
 
   private void settle(Ending ending, @Nullable Throwable failure) {
     deadline.stop();
     Transaction joined = transaction;
     if (joined != null) {
-      joined.ended(this, failure);
+      joined.ended(this, ending, failure);
     }
-    Outbox room = outbox.getAndSet(null);
+    Outbox room = (Outbox) OUTBOX.getAndSet(this, null);
     if (room != null) {
       room.release(this, ending);
     }
@@ -397,5 +517,6 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     if (observer != null) {
       observer.ended(this, ending);
     }
+    encoded.drop();
   }
 }

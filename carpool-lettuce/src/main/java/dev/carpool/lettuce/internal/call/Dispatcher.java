@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A connection that makes each of its commands a {@link Call}. */
 public interface Dispatcher<K, V> {
@@ -28,16 +29,8 @@ public interface Dispatcher<K, V> {
       }
       return command;
     }
-    Call<K, V, T> call;
-    try {
-      call = new Call<>(command, supervisor(), getTimeout(), isMulti());
-    } catch (RuntimeException badArgument) {
-      RedisException refusal = new RedisException("Cannot encode the command", badArgument);
-      command.completeExceptionally(refusal);
-      if (isMulti()) {
-        // Nobody looks at a queued command's future, and the rest would commit without it.
-        throw refusal;
-      }
+    Call<K, V, T> call = newCall(command);
+    if (call == null) {
       return command;
     }
     try {
@@ -49,6 +42,22 @@ public interface Dispatcher<K, V> {
     // After the send: a closed client has refused the call by now, and its timer has stopped.
     call.deadline().start();
     return call;
+  }
+
+  /** Makes the call, or fails the command and returns null if it cannot be encoded. */
+  default <T> @Nullable Call<K, V, T> newCall(RedisCommand<K, V, T> command) {
+    try {
+      Duration timeout = supervisor().timeouts().expiresCommands() ? getTimeout() : Duration.ZERO;
+      return new Call<>(command, supervisor(), timeout, isMulti());
+    } catch (RuntimeException badArgument) {
+      RedisException refusal = new RedisException("Cannot encode the command", badArgument);
+      command.completeExceptionally(refusal);
+      if (isMulti()) {
+        // Nobody looks at a queued command's future, and the rest would commit without it.
+        throw refusal;
+      }
+      return null;
+    }
   }
 
   default Collection<RedisCommand<K, V, ?>> dispatchAsCalls(

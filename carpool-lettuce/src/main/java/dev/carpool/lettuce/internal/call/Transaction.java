@@ -1,9 +1,9 @@
 package dev.carpool.lettuce.internal.call;
 
-import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.redis.CommandTrait;
 import io.lettuce.core.RedisCommandExecutionException;
 import java.util.Queue;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -13,14 +13,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Transaction {
   private final Queue<Call<?, ?, ?>> queued = new ConcurrentLinkedQueue<>();
-  private volatile @Nullable SocketGuard socket;
+  private volatile @Nullable Sender socket;
   private volatile boolean broken;
+  // The first command, which binds the transaction to its socket, and the MULTI that opened it.
+  private final Call<?, ?, ?> first;
+  private volatile @Nullable Call<?, ?, ?> multi;
 
   // From MULTI's dispatch on. Lettuce forgets a MULTI that fails, of which its caller may not know.
   private volatile boolean collecting;
   private volatile @Nullable CommandTrait failedOpener;
   // Makes Lettuce forget the MULTI. Under the monitor, and dropped before another can be opened.
   private @Nullable Runnable reset;
+
+  private Transaction(Call<?, ?, ?> first) {
+    this.first = first;
+  }
 
   static boolean isControl(CommandTrait trait) {
     return switch (trait) {
@@ -40,13 +47,16 @@ public final class Transaction {
     CommandTrait trait = call.trait();
     if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
       Transaction current =
-          open == null || (!inMulti && open.isRestartedBy(trait)) ? new Transaction() : open;
+          open == null || (!inMulti && open.isRestartedBy(trait)) ? new Transaction(call) : open;
       if (open != null && open != current) {
         open.setReset(null);
       }
       call.join(current);
       if (trait == CommandTrait.MULTI) {
         current.collecting = true;
+        if (current.multi == null || !inMulti) {
+          current.multi = call;
+        }
       }
       return current;
     }
@@ -83,7 +93,19 @@ public final class Transaction {
 
   /** Learns that the caller has seen its MULTI fail, so its next commands are meant to be plain. */
   void multiFailureSeen() {
-    collecting = false;
+    if (broken) {
+      collecting = false;
+    }
+  }
+
+  /** Tells whether the call is the first. Until it is answered, all can be sent again. */
+  public boolean beginsWith(Call<?, ?, ?> call) {
+    return first.equals(call);
+  }
+
+  /** Lets the transaction begin again on another socket. */
+  public void unbind() {
+    socket = null;
   }
 
   public boolean isBroken() {
@@ -101,19 +123,26 @@ public final class Transaction {
   }
 
   /** Tells whether the next command of the transaction may go out on this socket. */
-  public boolean admits(SocketGuard sender) {
+  public boolean admits(Sender sender) {
     if (socket == null) {
       socket = sender;
-    } else if (socket != sender) {
+    } else if (!sender.equals(socket)) {
       broken = true;
     }
     return !broken;
   }
 
   /** Takes the end of one of the transaction's calls; the failure is null if it was answered. */
-  void ended(Call<?, ?, ?> call, @Nullable Throwable failure) {
+  void ended(Call<?, ?, ?> call, Call.Ending ending, @Nullable Throwable failure) {
     CommandTrait trait = call.trait();
-    if (failure != null || (trait == CommandTrait.MULTI && call.error() != null)) {
+    // The server refuses a nested MULTI and keeps the first. It runs what it has queued, too,
+    // whether or not the caller still wants the result.
+    boolean refused = trait == CommandTrait.MULTI && call.error() != null && call.equals(multi);
+    boolean unwanted =
+        call.isInMulti()
+            && ending == Call.Ending.UNANSWERED
+            && failure instanceof CancellationException;
+    if (refused || (failure != null && !unwanted)) {
       if (trait == CommandTrait.WATCH || trait == CommandTrait.MULTI) {
         failedOpener = trait;
       }

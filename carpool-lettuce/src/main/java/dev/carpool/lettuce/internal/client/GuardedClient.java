@@ -1,6 +1,10 @@
 package dev.carpool.lettuce.internal.client;
 
+import dev.carpool.redis.CommandCatalog;
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ConnectionBuilder;
+import io.lettuce.core.ConnectionFuture;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -21,6 +25,7 @@ public final class GuardedClient extends RedisClient {
   private GuardedClient(Supervisor supervisor, RedisURI uri) {
     super(supervisor.resources(), uri);
     this.supervisor = supervisor;
+    supervisor.takeCommandListenersFrom(this::getCommandListeners);
     setOptions(supervisor.options());
     this.sentinels = new SentinelWatch(this, supervisor, uri);
   }
@@ -33,9 +38,10 @@ public final class GuardedClient extends RedisClient {
       @Nullable ClientResources resources,
       ClientOptions options,
       RedisURI usersUri,
-      boolean byNode) {
+      boolean byNode,
+      CommandCatalog catalog) {
     RedisURI uri = Uris.withDefaultTimeout(usersUri);
-    return new GuardedClient(new Supervisor(resources, options, uri, byNode), uri);
+    return new GuardedClient(new Supervisor(resources, options, uri, byNode, catalog), uri);
   }
 
   /** Returns what the client's connections have in common. */
@@ -48,6 +54,12 @@ public final class GuardedClient extends RedisClient {
       RedisChannelWriter writer, PushHandler endpoint, RedisCodec<K, V> codec, Duration timeout) {
     sentinels.start();
     return new GuardedConnection<>(supervisor, writer, endpoint, codec, timeout);
+  }
+
+  @Override
+  protected <K, V, T extends RedisChannelHandler<K, V>> ConnectionFuture<T> initializeChannelAsync(
+      ConnectionBuilder builder) {
+    return Connects.open(builder, () -> super.<K, V, T>initializeChannelAsync(builder));
   }
 
   @Override

@@ -1,6 +1,10 @@
 package dev.carpool.lettuce.internal.client;
 
+import dev.carpool.redis.CommandCatalog;
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ConnectionBuilder;
+import io.lettuce.core.ConnectionFuture;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.StatefulRedisConnectionImpl;
@@ -31,21 +35,21 @@ public final class GuardedClusterClient extends RedisClusterClient {
   private GuardedClusterClient(Supervisor supervisor, List<RedisURI> seeds) {
     super(supervisor.resources(), seeds);
     this.supervisor = supervisor;
+    supervisor.takeCommandListenersFrom(this::getCommandListeners);
     setOptions((ClusterClientOptions) supervisor.options());
     supervisor.whenTopologySuspect(this::refreshSoon);
   }
 
   /** Makes a client, with threads of its own if it is given none. */
   public static GuardedClusterClient create(
-      @Nullable ClientResources resources, ClientOptions usersOptions, List<RedisURI> usersSeeds) {
-    ClientOptions options =
-        usersOptions instanceof ClusterClientOptions
-            ? usersOptions
-            : ClusterClientOptions.builder(usersOptions)
-                .jsonParser(usersOptions.getJsonParser())
-                .build();
+      @Nullable ClientResources resources,
+      ClientOptions usersOptions,
+      List<RedisURI> usersSeeds,
+      CommandCatalog catalog) {
+    ClientOptions options = GuardedSetup.forCluster(usersOptions);
     List<RedisURI> seeds = usersSeeds.stream().map(Uris::withDefaultTimeout).toList();
-    return new GuardedClusterClient(new Supervisor(resources, options, seeds.get(0), true), seeds);
+    return new GuardedClusterClient(
+        new Supervisor(resources, options, seeds.get(0), true, catalog), seeds);
   }
 
   /** Returns what the client's connections have in common. */
@@ -97,6 +101,12 @@ public final class GuardedClusterClient extends RedisClusterClient {
       Duration timeout,
       Supplier<JsonParser> parser) {
     return new GuardedClusterConnection<>(supervisor, writer, pushHandler, codec, timeout);
+  }
+
+  @Override
+  protected <K, V, T extends RedisChannelHandler<K, V>> ConnectionFuture<T> initializeChannelAsync(
+      ConnectionBuilder builder) {
+    return Connects.open(builder, () -> super.<K, V, T>initializeChannelAsync(builder));
   }
 
   @Override

@@ -2,10 +2,12 @@ package dev.carpool.lettuce.internal.client;
 
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Dispatcher;
+import dev.carpool.lettuce.internal.call.ExactUtf8Codec;
 import dev.carpool.lettuce.internal.time.EventLoops;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.cluster.ClusterPushHandler;
 import io.lettuce.core.cluster.StatefulRedisClusterConnectionImpl;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
@@ -14,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Lettuce's connection to a cluster, whose deadlines cover routing and redirects too. */
 public final class GuardedClusterConnection<K, V> extends StatefulRedisClusterConnectionImpl<K, V>
-    implements Dispatcher<K, V>, ClientOwner {
+    implements StatefulRedisClusterConnection<K, V>, Dispatcher<K, V>, ClientOwner {
   private final Supervisor supervisor;
   private final ClusterPushHandler pushHandler;
   private final Closer closer = new Closer();
@@ -25,13 +27,23 @@ public final class GuardedClusterConnection<K, V> extends StatefulRedisClusterCo
       ClusterPushHandler pushHandler,
       RedisCodec<K, V> codec,
       Duration timeout) {
-    super(writer, pushHandler, codec, timeout, supervisor.options().getJsonParser());
+    super(
+        writer,
+        pushHandler,
+        ExactUtf8Codec.inPlaceOf(codec),
+        timeout,
+        supervisor.options().getJsonParser());
     this.supervisor = supervisor;
     this.pushHandler = pushHandler;
   }
 
   public ClusterPushHandler pushHandler() {
     return pushHandler;
+  }
+
+  @Override
+  public RedisCodec<K, V> getCodec() {
+    return ExactUtf8Codec.original(super.getCodec());
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.carpool.lettuce.internal.client;
 
-import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.event.DefaultEventPublisherOptions;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.Delay;
@@ -12,12 +12,12 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Derives a guarded client's resources and options from the user's, which stay as they are. */
 final class GuardedSetup {
-  private static final int DEFAULT_QUEUE_LIMIT = 32_768;
-  // Bounds the queues that have no outbox before them: pub/sub, and a cluster's keyless commands.
-  private static final int BACKSTOP_QUEUE_SIZE = 8 * DEFAULT_QUEUE_LIMIT;
+  // Room in Lettuce's own queues for the handshake, and for Carpool's commands.
+  private static final int OWN_COMMANDS = 1024;
 
   private static final Delay RECONNECT_DELAY =
       Delay.fullJitter(Duration.ZERO, Duration.ofMillis(500), 10, TimeUnit.MILLISECONDS);
@@ -25,7 +25,7 @@ final class GuardedSetup {
   private GuardedSetup() {}
 
   /** Returns resources on the same threads, whose shutdown leaves those threads running. */
-  static ClientResources resources(ClientResources base, Supervisor supervisor) {
+  static ClientResources resources(ClientResources base, Consumer<Channel> customizer) {
     NettyCustomizer users = base.nettyCustomizer();
     ClientResources.Builder derived =
         base.mutate()
@@ -44,7 +44,7 @@ final class GuardedSetup {
                   @Override
                   public void afterChannelInitialized(Channel channel) {
                     users.afterChannelInitialized(channel);
-                    SocketGuard.install(channel, supervisor);
+                    customizer.accept(channel);
                   }
                 });
     if (isLettucesOwn(base.reconnectDelay())) {
@@ -63,30 +63,36 @@ final class GuardedSetup {
 
   /** As {@code mutate()}, with what that forgets. A cluster's options stay a cluster's. */
   static ClientOptions.Builder copy(ClientOptions users) {
-    ClientOptions.Builder options = users.mutate();
+    return withForgotten(users.mutate(), users);
+  }
+
+  /** Returns the options as a cluster's, with what Lettuce's own conversion forgets. */
+  static ClientOptions forCluster(ClientOptions users) {
+    return withForgotten(ClusterClientOptions.builder(users), users).build();
+  }
+
+  private static ClientOptions.Builder withForgotten(
+      ClientOptions.Builder options, ClientOptions users) {
     options.jsonParser(users.getJsonParser());
     options.maintNotificationsConfig(users.getMaintNotificationsConfig());
     options.useHashIndexQueue(users.isUseHashIndexedQueue());
+    options.replayFilter(users.getReplayFilter());
+    options.readOnlyCommands(users.getReadOnlyCommands());
     return options;
-  }
-
-  static int queueLimit(ClientOptions users) {
-    return users.getRequestQueueSize() == ClientOptions.DEFAULT_REQUEST_QUEUE_SIZE
-        ? DEFAULT_QUEUE_LIMIT
-        : users.getRequestQueueSize();
   }
 
   static ClientOptions options(ClientOptions users, Timeouts timeouts) {
     ClientOptions.Builder options = copy(users);
-
-    options.timeoutOptions(
-        TimeoutOptions.builder()
-            .timeoutSource(timeouts)
-            .relaxedTimeoutsDuringMaintenance(users.getTimeoutOptions().getRelaxedTimeout())
-            .build());
-    // Above the outbox's limit, which is the one that callers should meet.
+    if (timeouts.expiresCommands()) {
+      options.timeoutOptions(
+          TimeoutOptions.builder()
+              .timeoutSource(timeouts)
+              .relaxedTimeoutsDuringMaintenance(users.getTimeoutOptions().getRelaxedTimeout())
+              .build());
+    }
+    // Callers should meet the outbox's limit. Lettuce also counts the calls that have timed out.
     options.requestQueueSize(
-        (int) Math.min(Integer.MAX_VALUE, Math.max(BACKSTOP_QUEUE_SIZE, 2L * queueLimit(users))));
+        (int) Math.min(Integer.MAX_VALUE, 2L * users.getRequestQueueSize() + OWN_COMMANDS));
     return options.build();
   }
 }

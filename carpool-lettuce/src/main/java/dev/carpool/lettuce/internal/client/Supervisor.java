@@ -2,22 +2,27 @@ package dev.carpool.lettuce.internal.client;
 
 import dev.carpool.Sharing;
 import dev.carpool.lettuce.internal.control.ControlClient;
+import dev.carpool.lettuce.internal.control.Probes;
+import dev.carpool.lettuce.internal.socket.AddressFallback;
 import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.Timekeeper;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.lettuce.internal.time.Waiting;
+import dev.carpool.redis.CommandCatalog;
 import dev.carpool.redis.spi.ControlConnection;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.event.command.CommandListener;
+import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
+import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
-import java.nio.charset.StandardCharsets;
-import java.time.Duration;
+import java.net.SocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What the connections and sockets of one client have in common: settings, helpers and counts. */
@@ -30,9 +35,11 @@ public final class Supervisor {
   private final ClientResources resources;
   private final ClientOptions options;
   private final Timeouts timeouts;
-  private final Duration connectTimeout;
+  private final CommandCatalog catalog;
   private final RedisURI uri;
+  private final ClientResources controlResources;
   private final ControlClient control;
+  private final Probes probes = new Probes();
   private final Timekeeper timekeeper;
   private final Roster roster = new Roster(this);
   private final Waiting waiting = new Waiting();
@@ -41,6 +48,7 @@ public final class Supervisor {
   private final LongAdder roundTrips = new LongAdder();
   private final LongAdder queueTimeouts = new LongAdder();
 
+  private volatile Supplier<List<CommandListener>> commandListeners = List::of;
   private volatile Runnable topologyListener = () -> {};
   private final AtomicBoolean shutDown = new AtomicBoolean();
 
@@ -52,19 +60,29 @@ public final class Supervisor {
       @Nullable ClientResources usersResources,
       ClientOptions usersOptions,
       RedisURI uri,
-      boolean byNode) {
+      boolean byNode,
+      CommandCatalog catalog) {
     ClientResources base = usersResources == null ? ClientResources.create() : usersResources;
     this.name = nameOf(uri, byNode);
     this.database = uri.getDatabase();
     this.ownResources = usersResources == null ? base : null;
-    this.connectTimeout = usersOptions.getSocketOptions().getConnectTimeout();
-    this.queueLimit = GuardedSetup.queueLimit(usersOptions);
-    this.timeouts = new Timeouts(usersOptions.getTimeoutOptions(), uri.getTimeout());
+    this.catalog = catalog;
+    this.queueLimit = usersOptions.getRequestQueueSize();
+    this.timeouts = new Timeouts(usersOptions.getTimeoutOptions(), uri.getTimeout(), catalog);
     this.options = GuardedSetup.options(usersOptions, timeouts);
     this.uri = uri;
-    this.control = new ControlClient(base, usersOptions);
+    AddressFallback fallback = new AddressFallback(base.addressResolverGroup());
+    this.controlResources =
+        GuardedSetup.resources(base, channel -> channel.pipeline().addLast(fallback));
+    this.control = new ControlClient(controlResources, usersOptions);
     this.timekeeper = new Timekeeper(base);
-    this.resources = GuardedSetup.resources(base, this);
+    this.resources =
+        GuardedSetup.resources(
+            base,
+            channel -> {
+              SocketGuard.install(channel, this);
+              channel.pipeline().addLast(fallback);
+            });
   }
 
   private static String nameOf(RedisURI uri, boolean byNode) {
@@ -100,8 +118,21 @@ public final class Supervisor {
     return timeouts;
   }
 
-  public Duration connectTimeout() {
-    return connectTimeout;
+  public CommandCatalog catalog() {
+    return catalog;
+  }
+
+  public Probes probes() {
+    return probes;
+  }
+
+  /** Sets where the client keeps its command listeners, which Lettuce shows only to itself. */
+  void takeCommandListenersFrom(Supplier<List<CommandListener>> client) {
+    commandListeners = client;
+  }
+
+  List<CommandListener> commandListeners() {
+    return commandListeners.get();
   }
 
   public Timekeeper timekeeper() {
@@ -124,25 +155,17 @@ public final class Supervisor {
     };
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The probe never fails; it answers no.
-  public void probe(SocketGuard silent, Consumer<Boolean> onVerdict) {
-    ControlConnection.Connector server =
-        silent.peer() instanceof InetSocketAddress peer
-            ? control.connector(uri, peer.getHostString(), peer.getPort())
-            : control.connector(uri);
-    server
-        .connect()
-        .thenCompose(link ->
-            link.ask(words("EVAL", "return 0", "0"))
-                .thenCompose(zero -> link.ask(words("PING")))
-                .whenComplete((pong, failure) -> link.close()))
-        .handle(
-            (pong, failure) -> failure == null && !String.valueOf(pong.error()).startsWith("BUSY"))
-        .thenAccept(onVerdict);
+  /** Tells whether the user's options let the command wait for the next socket. */
+  public boolean holdsForReconnect(RedisCommand<?, ?, ?> command) {
+    return !rejectsWhileDisconnected() && !options.getReplayFilter().test(command);
   }
 
-  private static List<byte[]> words(String... words) {
-    return List.of(words).stream().map(word -> word.getBytes(StandardCharsets.US_ASCII)).toList();
+  /** Returns the way to a socket's server, by the name that the socket was opened to. */
+  public ControlConnection.Connector connector(Channel socket, @Nullable SocketAddress peer) {
+    RedisURI settings = Connects.settingsOf(socket, uri);
+    return peer instanceof InetSocketAddress address
+        ? control.connector(settings, address.getHostString(), address.getPort())
+        : control.connector(settings);
   }
 
   /** Returns the source of connections for Carpool's own questions. */
@@ -186,6 +209,7 @@ public final class Supervisor {
         .whenComplete((stopped, failure) -> timekeeper.close())
         .handle((stopped, failure) -> control)
         .thenCompose(ControlClient::shutdown)
+        .thenCompose(stopped -> shutdown(controlResources))
         .thenCompose(stopped -> shutdown(resources))
         .thenCompose(stopped ->
             ownResources == null

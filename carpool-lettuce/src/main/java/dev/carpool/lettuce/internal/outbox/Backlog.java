@@ -4,8 +4,10 @@ import dev.carpool.lettuce.internal.call.Call;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.protocol.RedisCommand;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -15,11 +17,13 @@ import org.jspecify.annotations.Nullable;
  * command depend on.
  */
 final class Backlog {
-  // The memory that ended calls may hold before they are swept out, and what one holds beside its
-  // bytes.
-  private static final long MOST_SPENT_BYTES = 1 << 20;
+  // The memory that ended calls may always hold before they are swept out, and what one holds
+  // beside its arguments, most of it in its exception.
+  private static final long SPENT_BYTES = 1 << 20;
   private static final long SPENT_CALL_BYTES = 2048;
 
+  // Ahead of the others: what a lost socket left, and what was taken too early.
+  private final Deque<List<RedisCommand<?, ?, ?>>> first = new ConcurrentLinkedDeque<>();
   private final Queue<List<RedisCommand<?, ?, ?>>> ready = new ConcurrentLinkedQueue<>();
   private final AtomicLong spentBytes = new AtomicLong();
   // Under the monitor.
@@ -29,6 +33,10 @@ final class Backlog {
     ready.add(entry);
   }
 
+  void addFirst(List<RedisCommand<?, ?, ?>> entry) {
+    first.addFirst(entry);
+  }
+
   synchronized void addUnflushed(List<RedisCommand<?, ?, ?>> entry) {
     unflushed.add(entry);
   }
@@ -36,9 +44,11 @@ final class Backlog {
   /** Makes the unflushed commands ready, and counts their time from the given {@code nanoTime}. */
   synchronized void flush(long start) {
     for (List<RedisCommand<?, ?, ?>> entry : unflushed) {
-      Call<?, ?, ?> call = callOf(entry);
-      if (call != null) {
-        call.deadline().restartAt(start);
+      for (RedisCommand<?, ?, ?> command : entry) {
+        Call<?, ?, ?> call = Call.within(command);
+        if (call != null) {
+          call.deadline().restartAt(start);
+        }
       }
     }
     ready.addAll(takeUnflushed());
@@ -50,29 +60,39 @@ final class Backlog {
     return taken;
   }
 
-  /** Takes the oldest ready commands, stopping once there are that many. */
-  List<RedisCommand<?, ?, ?>> take(int enough) {
-    List<RedisCommand<?, ?, ?>> batch = new ArrayList<>();
+  boolean hasFirst() {
+    return !first.isEmpty();
+  }
+
+  /** Takes the oldest entry of those that go first, or of the others. */
+  @Nullable List<RedisCommand<?, ?, ?>> poll(boolean ofFirst) {
+    return ofFirst ? first.poll() : ready.poll();
+  }
+
+  /** Takes all but the unflushed commands. */
+  List<RedisCommand<?, ?, ?>> takeReady() {
+    List<RedisCommand<?, ?, ?>> all = new ArrayList<>();
     List<RedisCommand<?, ?, ?>> entry;
-    while (batch.size() < enough && (entry = ready.poll()) != null) {
-      for (int i = 0; i < entry.size(); i++) {
-        batch.add(entry.get(i));
-      }
+    while ((entry = first.poll()) != null || (entry = ready.poll()) != null) {
+      all.addAll(entry);
     }
-    return batch;
+    return all;
   }
 
   boolean hasReady() {
-    return !ready.isEmpty();
+    return !ready.isEmpty() || hasFirst();
   }
 
   int readyCount() {
-    return ready.size();
+    return ready.size() + first.size();
   }
 
-  /** Notes a call that ended here, or an outage would add every call that timed out during it. */
-  void spent(Call<?, ?, ?> call) {
-    if (spentBytes.addAndGet(call.size() + SPENT_CALL_BYTES) > MOST_SPENT_BYTES) {
+  /**
+   * Notes a call that ended here, or an outage would add every call that timed out during it. The
+   * longer the queue, the rarer its sweeps, so that each call pays the same for them.
+   */
+  void spent(Call<?, ?, ?> call, long liveBytes) {
+    if (spentBytes.addAndGet(call.size() + SPENT_CALL_BYTES) > SPENT_BYTES + liveBytes / 16) {
       spentBytes.set(0);
       ready.removeIf(Backlog::isSpent);
       synchronized (this) {
@@ -82,17 +102,18 @@ final class Backlog {
   }
 
   void refuseAll(String why) {
-    List<RedisCommand<?, ?, ?>> refused = take(Integer.MAX_VALUE);
+    List<RedisCommand<?, ?, ?>> refused = takeReady();
     takeUnflushed().forEach(refused::addAll);
     refused.forEach(command -> command.completeExceptionally(new RedisException(why)));
   }
 
   private static boolean isSpent(List<RedisCommand<?, ?, ?>> entry) {
-    Call<?, ?, ?> call = callOf(entry);
-    return call != null && call.isDone();
-  }
-
-  private static @Nullable Call<?, ?, ?> callOf(List<RedisCommand<?, ?, ?>> entry) {
-    return Call.within(entry.get(entry.size() - 1));
+    for (RedisCommand<?, ?, ?> command : entry) {
+      Call<?, ?, ?> call = Call.within(command);
+      if (call != null && !call.isDone()) {
+        return false;
+      }
+    }
+    return Call.within(entry.getLast()) != null;
   }
 }

@@ -1,15 +1,14 @@
 package dev.carpool.lettuce.internal.outbox;
 
 import dev.carpool.lettuce.internal.call.Call;
+import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.lettuce.internal.client.Supervisor;
-import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.Timeouts;
+import dev.carpool.redis.time.Nanos;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.protocol.ConnectionFacade;
 import io.lettuce.core.protocol.PushHandler;
 import io.lettuce.core.protocol.RedisCommand;
-import io.lettuce.core.resource.ClientResources;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,16 +23,18 @@ import org.jspecify.annotations.Nullable;
  * a queue; the event loop writes all that have gathered with one flush. While no socket is fit they
  * stay here, where a timeout means "not sent".
  */
-public final class Outbox implements RedisChannelWriter {
-  // A bound on one turn, so that the event loop goes on reading replies.
+public final class Outbox extends ForwardingWriter {
+  // Bounds on one turn, so that the event loop goes on reading replies, and so that little more
+  // counts as sent than the network has taken.
   private static final int MOST_PER_FLUSH = 1024;
+  private static final int MOST_BYTES_PER_FLUSH = 1 << 20;
 
   private static final String CLOSED = "the connection is closed";
 
-  private final RedisChannelWriter lettuce;
   private final PushHandler endpoint;
   private final Supervisor supervisor;
-  private final Window window;
+  private final QueueLimit limit;
+  private final Isolation isolation = new Isolation();
   private final BlockingLine line = new BlockingLine();
 
   private final Backlog backlog = new Backlog();
@@ -41,56 +42,50 @@ public final class Outbox implements RedisChannelWriter {
   private final Runnable drainTask = this::drain;
   private final Runnable drainInTurn = this::drainInTurn;
 
-  private volatile @Nullable SocketGuard socket;
-  private volatile @Nullable SocketGuard lastWriter;
+  private volatile @Nullable Sender socket;
+  private volatile @Nullable Sender lastWriter;
   private volatile @Nullable Throwable lastConnectFailure;
+  private volatile long lostAt;
   private volatile boolean autoFlush = true;
   private volatile boolean closed;
 
   public Outbox(RedisChannelWriter lettuce, PushHandler endpoint, Supervisor supervisor) {
-    this.lettuce = lettuce;
+    super(lettuce, supervisor.options().getTimeoutOptions().getRelaxedTimeout());
     this.endpoint = endpoint;
     this.supervisor = supervisor;
-    this.window = new Window(supervisor.queueLimit());
+    this.limit = new QueueLimit(supervisor.queueLimit(), Runtime.getRuntime().maxMemory());
   }
 
   @Override
   public <K, V, T> RedisCommand<K, V, T> write(RedisCommand<K, V, T> command) {
-    if (admit(command)) {
+    if (admit(command, false)) {
       enqueue(List.of(command));
     }
     return command;
   }
 
+  /** The commands leave as one block. Only the first waits for room, or it would wait for them. */
   @Override
   public <K, V> Collection<RedisCommand<K, V, ?>> write(
       Collection<? extends RedisCommand<K, V, ?>> commands) {
-    List<RedisCommand<?, ?, ?>> together = new ArrayList<>();
+    List<RedisCommand<?, ?, ?>> block = new ArrayList<>();
     for (RedisCommand<K, V, ?> command : commands) {
-      if (!admit(command)) {
-        together.clear();
-      } else {
-        together.add(command);
-        // Only what is not a call, which is ASKING, must stay with its successor. The others go
-        // singly, or a batch larger than the window would wait for itself.
-        if (Call.within(command) != null) {
-          enqueue(List.copyOf(together));
-          together.clear();
-        }
+      if (admit(command, !block.isEmpty())) {
+        block.add(command);
       }
     }
-    if (!together.isEmpty()) {
-      enqueue(together);
+    if (!block.isEmpty()) {
+      enqueue(block);
     }
     return new ArrayList<>(commands);
   }
 
   /** Makes room for the command, or ends it. */
-  private boolean admit(RedisCommand<?, ?, ?> command) {
-    SocketGuard current = socket;
+  private boolean admit(RedisCommand<?, ?, ?> command, boolean regardless) {
+    Sender current = socket;
     if (current == null || !current.isFit()) {
       supervisor.suspectTopology();
-      if (supervisor.rejectsWhileDisconnected() && (current == null || !current.isOpen())) {
+      if ((current == null || !current.isOpen()) && !supervisor.holdsForReconnect(command)) {
         command.completeExceptionally(new RedisException("not connected"));
         return false;
       }
@@ -103,34 +98,41 @@ public final class Outbox implements RedisChannelWriter {
       call.requeuedIn(this);
       return true;
     }
-    if (takesRoom(call) && !window.tryEnter(call.size()) && !awaitRoom(call)) {
+    // A transaction ends only as a whole, so it would wait for the room that it holds itself.
+    if (regardless || call.transaction() != null) {
+      limit.enterRegardless(call.size());
+    } else if (!limit.tryEnter(call.size()) && !awaitRoom(call)) {
       return false;
     }
+    if (limit.isFarBack(call.size())) {
+      call.dropBytes();
+    }
     long blockedNanos = line.add(call);
-    call.queuedIn(this);
+    call.queuedIn(this, command);
     if (blockedNanos > 0 || !autoFlush) {
       call.deadline().extend(blockedNanos + (autoFlush ? 0 : Timeouts.CALLER_PACED_NANOS));
     }
     return true;
   }
 
-  /** A transaction ends only as a whole, so it would wait for the room that it holds itself. */
-  private static boolean takesRoom(Call<?, ?, ?> call) {
-    return call.transaction() == null;
-  }
-
   private boolean awaitRoom(Call<?, ?, ?> call) {
     flushCommands();
+    Timeouts timeouts = supervisor.timeouts();
+    long nanos =
+        timeouts.expiresCommands()
+            ? call.deadline().nanosLeft()
+            : timeouts.nanos(call, 0, timeouts.clientTimeout());
     try {
-      if (window.enter(call.size(), call.deadline().nanosLeft())) {
-        return true;
+      if (!limit.enter(call.size(), nanos)) {
+        call.fail("the queue is at its limit of " + limit.describe(), lastConnectFailure);
+        return false;
       }
-      call.fail("the queue is at its limit of " + window.limits(), lastConnectFailure);
-    } catch (InterruptedException e) {
+    } catch (InterruptedException _) {
+      // It may be what releases the caller's lock.
       Thread.currentThread().interrupt();
-      call.fail("its caller was interrupted", e);
+      limit.enterRegardless(call.size());
     }
-    return false;
+    return true;
   }
 
   private void enqueue(List<RedisCommand<?, ?, ?>> entry) {
@@ -147,11 +149,9 @@ public final class Outbox implements RedisChannelWriter {
 
   /** Gives back the room of a call that has ended. */
   public void release(Call<?, ?, ?> call, Call.Ending ending) {
-    if (takesRoom(call)) {
-      window.leave(call.size());
-    }
+    limit.leave(call.size());
     line.remove(call);
-    SocketGuard current = socket;
+    Sender current = socket;
     if (ending == Call.Ending.UNANSWERED && current != null) {
       current.holdUntilReply();
     } else if (ending == Call.Ending.NOT_SENT) {
@@ -161,12 +161,12 @@ public final class Outbox implements RedisChannelWriter {
 
   /** Notes a call that has ended while it waited here. */
   public void noteSpent(Call<?, ?, ?> call) {
-    backlog.spent(call);
+    backlog.spent(call, limit.bytes());
   }
 
   /** Has the event loop send what is waiting, if the socket is fit for it. */
   public void wake() {
-    SocketGuard current = socket;
+    Sender current = socket;
     if (current != null
         && current.isFit()
         && !drainScheduled.get()
@@ -176,7 +176,7 @@ public final class Outbox implements RedisChannelWriter {
   }
 
   private void drainInTurn() {
-    SocketGuard current = socket;
+    Sender current = socket;
     if (current == null || !current.defer(drainTask)) {
       drain();
     }
@@ -184,72 +184,120 @@ public final class Outbox implements RedisChannelWriter {
 
   private void drain() {
     drainScheduled.set(false);
-    SocketGuard current = socket;
+    Sender current = socket;
     // After a reconnect this may be the old socket's loop, which could reorder the commands.
     if (current != null && current.isFit() && current.inEventLoop()) {
-      send(MOST_PER_FLUSH);
+      if (!current.hasRoom()) {
+        return;
+      }
+      sendBatch(current);
     }
     if (backlog.hasReady()) {
       wake();
     }
   }
 
-  private void send(int most) {
-    List<RedisCommand<?, ?, ?>> batch = backlog.take(most);
-    if (!batch.isEmpty()) {
-      supervisor.countRoundTrip(batch.size());
-      handOver(batch);
+  /** Commands that are sent again are answered before any fresh one follows, like those alone. */
+  private void sendBatch(Sender current) {
+    boolean resending = backlog.hasFirst();
+    boolean anyAlone = isolation.hasSuspects(current) || resending;
+    boolean awaitReplies = resending;
+    List<RedisCommand<?, ?, ?>> batch = new ArrayList<>();
+    long bytes = 0;
+    List<RedisCommand<?, ?, ?>> entry;
+    while (batch.size() < MOST_PER_FLUSH
+        && bytes < MOST_BYTES_PER_FLUSH
+        && (entry = backlog.poll(resending)) != null) {
+      Call<?, ?, ?> call = Call.within(entry.getLast());
+      if (anyAlone && call != null && isolation.travelsAlone(call)) {
+        if (batch.isEmpty() && !current.owesReplies()) {
+          isolation.onSentAlone(call, current);
+          batch.addAll(entry);
+        } else {
+          putBack(entry);
+        }
+        awaitReplies = true;
+        break;
+      }
+      bytes += call == null ? 0 : call.size();
+      for (int i = 0; i < entry.size(); i++) {
+        batch.add(entry.get(i));
+      }
+    }
+    handOver(batch);
+    if (awaitReplies) {
+      current.holdUntilAnswered();
     }
   }
 
-  /** A command listener that throws stops a whole batch, and should fail only its own command. */
+  private void putBack(List<RedisCommand<?, ?, ?>> entry) {
+    backlog.addFirst(entry);
+    if (closed) {
+      backlog.refuseAll(CLOSED);
+    }
+  }
+
   @SuppressWarnings("unchecked") // The writer is generic per call and never looks at K or V.
   private void handOver(List<RedisCommand<?, ?, ?>> batch) {
+    if (batch.isEmpty()) {
+      return;
+    }
+    supervisor.countRoundTrip(batch.size());
     try {
       lettuce.write((List<RedisCommand<Object, Object, ?>>) (List<?>) batch);
     } catch (RuntimeException refused) {
-      for (RedisCommand<?, ?, ?> command : batch) {
-        Call<?, ?, ?> call = Call.within(command);
-        if (call == null) {
-          command.completeExceptionally(refused);
-        } else if (batch.size() > 1 && call.isUnsent()) {
-          handOver(List.of(command));
-        } else {
-          call.fail("Lettuce or one of its listeners threw", refused);
-        }
-      }
+      RedisException failure = new RedisException("Lettuce refused it", refused);
+      batch.forEach(command -> command.completeExceptionally(failure));
     }
   }
 
-  public void connected(SocketGuard fresh) {
+  public Isolation isolation() {
+    return isolation;
+  }
+
+  /** Returns how long ago the last socket was lost, in nanoseconds, or 0 if none ever was. */
+  public long outage() {
+    return lostAt == 0 ? 0 : Nanos.now() - lostAt;
+  }
+
+  public void connected(Sender fresh) {
     socket = fresh;
     lastConnectFailure = null;
     wake();
   }
 
-  /** Refuses what waits, and all that follows, if no other socket is to come. */
-  public void disconnected(SocketGuard lost) {
-    if (socket == lost && !supervisor.options().isAutoReconnect()) {
-      closed = true;
+  /**
+   * Puts what a lost socket has left ahead of what waits. Refuses it all, and all that follows, if
+   * no other socket is to come.
+   */
+  public void disconnected(Sender lost, List<RedisCommand<?, ?, ?>> left) {
+    left.reversed().forEach(command -> backlog.addFirst(List.of(command)));
+    if (lost.equals(socket)) {
+      lostAt = Nanos.now();
+      if (!supervisor.options().isAutoReconnect()) {
+        closed = true;
+      }
+    }
+    if (closed) {
       backlog.refuseAll(CLOSED);
     }
   }
 
   public void connectFailed(Throwable cause) {
     lastConnectFailure = cause;
-    if (window.commands() > 0) {
+    if (limit.commands() > 0) {
       supervisor.suspectTopology();
     }
   }
 
   /** Fails what waits for the server, if it is one of those that have gone for good. */
   public void abandonIf(Predicate<@Nullable SocketAddress> gone, String why) {
-    SocketGuard current = socket;
+    Sender current = socket;
     if (current != null && !current.isFit() && gone.test(current.peer())) {
       current.execute(() -> {
         current.abort(why);
         // Behind the close, which is what leaves reads for a retry.
-        current.execute(() -> current.failRetried(why));
+        current.execute(() -> backlog.refuseAll(why));
       });
       backlog.refuseAll(why);
     }
@@ -259,15 +307,15 @@ public final class Outbox implements RedisChannelWriter {
     return lastConnectFailure;
   }
 
-  public void wroteOn(SocketGuard writer) {
-    if (lastWriter != writer) {
+  public void wroteOn(Sender writer) {
+    if (!writer.equals(lastWriter)) {
       lastWriter = writer;
     }
   }
 
   /** Tells whether WAIT on this socket would count the connection's last write. */
-  public boolean lastWroteOn(SocketGuard asker) {
-    return lastWriter == null || lastWriter == asker;
+  public boolean lastWroteOn(Sender asker) {
+    return lastWriter == null || asker.equals(lastWriter);
   }
 
   public int waiting() {
@@ -275,11 +323,11 @@ public final class Outbox implements RedisChannelWriter {
   }
 
   public String describe() {
-    SocketGuard current = socket;
+    Sender current = socket;
     Throwable failure = lastConnectFailure;
     return (current == null ? "not connected" : current.describe())
         + ", "
-        + window.commands()
+        + limit.commands()
         + " commands unfinished"
         + (failure == null ? "" : ", last connect failure: " + failure.getMessage());
   }
@@ -298,11 +346,11 @@ public final class Outbox implements RedisChannelWriter {
   /** Sends what was written before the close, as Lettuce does, if there is a socket to take it. */
   @Override
   public CompletableFuture<Void> closeAsync() {
-    SocketGuard current = socket;
-    if (current == null || !current.isFit()) {
+    Sender current = socket;
+    if (current == null || !current.isLasting() || supervisor.roster().isPaused()) {
       return closeNow();
     }
-    return CompletableFuture.runAsync(() -> send(Integer.MAX_VALUE), current::execute)
+    return CompletableFuture.runAsync(() -> handOver(backlog.takeReady()), current::execute)
         .thenCompose(sent -> closeNow());
   }
 
@@ -316,15 +364,5 @@ public final class Outbox implements RedisChannelWriter {
   @Override
   public void close() {
     closeAsync().join();
-  }
-
-  @Override
-  public void setConnectionFacade(ConnectionFacade connection) {
-    lettuce.setConnectionFacade(connection);
-  }
-
-  @Override
-  public ClientResources getClientResources() {
-    return lettuce.getClientResources();
   }
 }

@@ -2,6 +2,7 @@ package dev.carpool.lettuce.internal.pool;
 
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Dispatcher;
+import dev.carpool.lettuce.internal.call.ExactUtf8Codec;
 import dev.carpool.lettuce.internal.client.GuardedClusterConnection;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import io.lettuce.core.ReadFrom;
@@ -20,6 +21,7 @@ import io.lettuce.core.cluster.api.reactive.RedisAdvancedClusterReactiveCommands
 import io.lettuce.core.cluster.api.sync.RedisAdvancedClusterCommands;
 import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.ConnectionIntent;
 import io.lettuce.core.protocol.RedisCommand;
 import java.lang.reflect.InvocationHandler;
@@ -45,7 +47,7 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
     super(
         pooled.getChannelWriter(),
         pooled.pushHandler(),
-        pooled.getCodec(),
+        ExactUtf8Codec.inPlaceOf(pooled.getCodec()),
         pooled.getTimeout(),
         loan.supervisor().options().getJsonParser());
     // Lettuce's cluster commands need the real writer, which the constructor has just taken over.
@@ -138,6 +140,11 @@ final class LentClusterConnection<K, V> extends StatefulRedisClusterConnectionIm
       reactiveApi = api;
     }
     return api;
+  }
+
+  @Override
+  public RedisCodec<K, V> getCodec() {
+    return ExactUtf8Codec.original(super.getCodec());
   }
 
   @Override

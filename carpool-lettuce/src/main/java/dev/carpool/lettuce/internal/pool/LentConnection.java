@@ -2,6 +2,7 @@ package dev.carpool.lettuce.internal.pool;
 
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Dispatcher;
+import dev.carpool.lettuce.internal.call.ExactUtf8Codec;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisConnectionStateListener;
@@ -11,6 +12,7 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.push.PushListener;
 import io.lettuce.core.api.reactive.RedisReactiveCommands;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.ConnectionFacade;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
@@ -34,7 +36,7 @@ final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
     super(
         new NoWriter(pooled.getResources()),
         null,
-        pooled.getCodec(),
+        ExactUtf8Codec.inPlaceOf(pooled.getCodec()),
         pooled.getTimeout(),
         loan.supervisor().options().getJsonParser());
     this.pooled = pooled;
@@ -77,6 +79,11 @@ final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
       reactiveApi = api;
     }
     return api;
+  }
+
+  @Override
+  public RedisCodec<K, V> getCodec() {
+    return ExactUtf8Codec.original(super.getCodec());
   }
 
   @Override

@@ -2,11 +2,20 @@ package dev.carpool.lettuce.internal.socket;
 
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.CallObserver;
+import dev.carpool.lettuce.internal.call.EncodedCommand;
+import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.lettuce.internal.call.Transaction;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.outbox.Outbox;
+import dev.carpool.redis.Arguments;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.flow.SharingRule;
+import dev.carpool.redis.health.SilenceMonitor;
+import dev.carpool.redis.health.Unanswered;
+import dev.carpool.redis.spi.ControlConnection;
+import dev.carpool.redis.time.Nanos;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandHandler;
@@ -19,8 +28,10 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,32 +40,44 @@ import org.slf4j.LoggerFactory;
  * Decides what may go out on one socket. It sits where it sees each command before Lettuce does;
  * the {@link Watchdog} sits where it sees each reply first. Both run on the socket's event loop.
  */
-public final class SocketGuard extends ChannelDuplexHandler {
+public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   private static final Logger LOG = LoggerFactory.getLogger(SocketGuard.class);
+
+  // Lettuce's longest delay before a reconnect.
+  private static final long LONGEST_LOADING = Nanos.ofMillis(30_000);
+  private static final long LOADING_POLL_MILLIS = 100;
 
   private final Channel channel;
   private final Supervisor supervisor;
   private final @Nullable Outbox outbox;
+  private final OwedReplies owed;
   private final Watchdog watchdog;
   private final Cadence cadence;
+  private final Coalescer coalescer;
+  private final Backpressure backpressure;
+  private final SocketState state = new SocketState();
 
   private volatile @Nullable SocketAddress peer;
   private volatile boolean retiring;
-  private volatile List<Call<?, ?, ?>> retried = List.of();
+  private volatile boolean pooled;
 
-  // What the commands written so far have done to the socket.
+  // The event loop's.
+  private final List<RedisCommand<?, ?, ?>> unwritten = new ArrayList<>();
   private @Nullable Transaction openMulti;
-  private boolean asking;
-  private boolean streaming;
-  private boolean pooled;
+  private boolean askedClientInfo;
+  private boolean starting;
+  private boolean awaitingReplies;
+  private long bytesRead;
 
   private SocketGuard(Channel channel, Supervisor supervisor, CommandHandler handler) {
     this.channel = channel;
     this.supervisor = supervisor;
     this.outbox = supervisor.roster().outboxOf(handler.getEndpoint());
-    OwedReplies owed = new OwedReplies(handler.getStack());
+    this.owed = new OwedReplies(handler.getStack(), supervisor.catalog());
     this.watchdog = new Watchdog(this, supervisor, owed);
     this.cadence = new Cadence(owed);
+    this.coalescer = new Coalescer(channel.pipeline().context(CommandEncoder.class), this);
+    this.backpressure = new Backpressure(channel, owed);
   }
 
   public static void install(Channel channel, Supervisor supervisor) {
@@ -62,8 +85,7 @@ public final class SocketGuard extends ChannelDuplexHandler {
     SocketGuard guard = new SocketGuard(channel, supervisor, pipeline.get(CommandHandler.class));
     String handshake = pipeline.context(RedisHandshakeHandler.class).name();
     pipeline.addBefore(handshake, null, guard.watchdog).addBefore(handshake, null, guard.cadence);
-    ChannelHandlerContext encoder = pipeline.context(CommandEncoder.class);
-    pipeline.addAfter(encoder.name(), null, new Coalescer(encoder, guard));
+    pipeline.addAfter(pipeline.context(CommandEncoder.class).name(), null, guard.coalescer);
     pipeline.addLast(guard);
     pipeline
         .get(RedisHandshakeHandler.class)
@@ -102,43 +124,122 @@ public final class SocketGuard extends ChannelDuplexHandler {
     watchdog.handshakeDone();
     supervisor.roster().opened(this);
     if (outbox != null) {
+      long outage = outbox.outage();
+      starting = outage > 0;
       outbox.connected(this);
+      if (starting) {
+        awaitService(Nanos.now() + Math.min(outage, LONGEST_LOADING));
+      }
     }
     super.channelActive(context);
   }
 
-  @Override
-  public void channelInactive(ChannelHandlerContext context) throws Exception {
-    if (outbox != null) {
-      outbox.disconnected(this);
+  /**
+   * Holds commands after a reconnect until the server answers, and while it loads its data for as
+   * long as the outage lasted. Stock Lettuce's longer delays may have spared them that error.
+   */
+  private void awaitService(long until) {
+    InternalCommand ping = send(InternalCommand.ping(Unanswered.HEARTBEAT));
+    var _ =
+        ping.answered()
+            .thenRun(() -> {
+              if (String.valueOf(ping.getError()).startsWith("LOADING") && Nanos.now() < until) {
+                var _ =
+                    channel
+                        .eventLoop()
+                        .schedule(
+                            () -> awaitService(until), LOADING_POLL_MILLIS, TimeUnit.MILLISECONDS);
+              } else {
+                starting = false;
+                resume();
+              }
+            });
+  }
+
+  /** Fails the commands that the lost socket owed, or leaves them for the next. */
+  void settleLost(boolean wasActive, @Nullable Throwable cause) {
+    LostCommands lost = new LostCommands(supervisor, owed);
+    if (outbox != null && wasActive && !starting && !retiring) {
+      outbox.isolation().onCut(lost.calls());
     }
-    super.channelInactive(context);
+    List<RedisCommand<?, ?, ?>> left = lost.settle(wasActive, cause);
+    if (outbox == null) {
+      owed.leave(left);
+    } else {
+      left.addAll(unwritten);
+      unwritten.clear();
+      outbox.disconnected(this, left);
+    }
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) throws Exception {
+    if (channel.isWritable()) {
+      resume();
+    }
+    super.channelWritabilityChanged(context);
+  }
+
+  void afterRead(int bytes) {
+    bytesRead += bytes;
+    long ofOldest = owed.afterRead(bytes);
+    backpressure.update(bytes);
+    if (ofOldest > SharingRule.LARGE && ofOldest - bytes <= SharingRule.LARGE) {
+      Call<?, ?, ?> oldest = owed.oldestCall();
+      if (outbox != null && oldest != null) {
+        outbox.isolation().onLargeReply(oldest, ofOldest);
+      }
+    }
+    if (awaitingReplies && owed.isEmpty()) {
+      awaitingReplies = false;
+      resume();
+    }
+  }
+
+  /** Takes the news that more of a large call has left. */
+  void pieceLeft(Call<?, ?, ?> call) {
+    if (call.equals(owed.oldestCall())) {
+      watchdog.moved();
+    }
+  }
+
+  void checkDemand() {
+    backpressure.update(0);
   }
 
   @Override
   public void write(ChannelHandlerContext context, Object message, ChannelPromise promise)
       throws Exception {
-    if (message instanceof RedisCommand<?, ?, ?> command) {
-      Call<?, ?, ?> call = Call.within(command);
-      if (openMulti != null
-          && openMulti.isBroken()
-          && (call == null || call.transaction() != openMulti)) {
-        // The server would answer QUEUED to a command that is no part of the transaction.
-        abort("its transaction was abandoned");
-      }
-      if (!channel.isActive()) {
-        // Not claimed, so Lettuce may take it to the next socket.
-        promise.tryFailure(new ClosedChannelException());
-        return;
-      }
-      if (call != null && !admit(call)) {
-        command.cancel();
-        promise.trySuccess();
-        return;
-      }
-      watchdog.awaitReply();
+    if (!(message instanceof RedisCommand<?, ?, ?> command)) {
+      super.write(context, message, promise);
+      return;
     }
-    super.write(context, message, promise);
+    Call<?, ?, ?> call = Call.within(command);
+    if (openMulti != null
+        && openMulti.isBroken()
+        && (call == null || !openMulti.equals(call.transaction()))) {
+      // The server would answer QUEUED to a command that is no part of the transaction.
+      abort("its transaction was abandoned");
+    }
+    if (!channel.isActive()) {
+      // It is not claimed, so the next socket may take it, behind what this one leaves.
+      if (outbox != null && call != null && watchdog.isOpen()) {
+        unwritten.add(command);
+        promise.trySuccess();
+      } else {
+        promise.tryFailure(new ClosedChannelException());
+      }
+    } else if (call != null && !admit(call)) {
+      command.cancel();
+      promise.trySuccess();
+    } else {
+      watchdog.awaitReply();
+      note(context, command, call);
+      super.write(context, message, promise);
+      if (backpressure.isSuspended()) {
+        checkDemand();
+      }
+    }
   }
 
   /** Claims the call for this socket. If not, it has ended. */
@@ -146,7 +247,7 @@ public final class SocketGuard extends ChannelDuplexHandler {
     CommandTrait trait = call.trait();
     Transaction transaction = call.transaction();
     if (transaction != null && !transaction.admits(this)) {
-      if (openMulti == transaction) {
+      if (transaction.equals(openMulti)) {
         abort("its transaction was abandoned");
       }
       if (trait == CommandTrait.DISCARD) {
@@ -157,6 +258,7 @@ public final class SocketGuard extends ChannelDuplexHandler {
     } else if (trait == CommandTrait.WAIT && outbox != null && !outbox.lastWroteOn(this)) {
       call.fail("the socket that carried the last write is gone, and only it could tell", null);
     }
+    call.restoreBytes();
     if (!call.claim(this)) {
       if (transaction != null) {
         // The thread that ended the call may not have got this far.
@@ -175,16 +277,40 @@ public final class SocketGuard extends ChannelDuplexHandler {
     switch (trait) {
       case MULTI -> openMulti = transaction;
       case EXEC, DISCARD -> openMulti = null;
-      default -> streaming |= trait.startsStream();
+      case UNKNOWN -> {
+        var _ = supervisor.catalog().learn(call.arguments(), server());
+      }
+      default -> {}
     }
-    asking = trait == CommandTrait.ASKING;
     return true;
   }
 
+  /** Follows the socket's state, and asks who it is ahead of the first command that may block. */
+  private void note(
+      ChannelHandlerContext context, RedisCommand<?, ?, ?> command, @Nullable Call<?, ?, ?> call) {
+    if (call == null) {
+      EncodedCommand encoded = new EncodedCommand(command);
+      state.written(supervisor.catalog().classify(encoded), encoded, false);
+      return;
+    }
+    Arguments arguments = call.arguments();
+    if (!askedClientInfo
+        && SilenceMonitor.needsClientInfo(
+            call.blockMillis(), Commands.mayRunInBackground(arguments))
+        && state.toleratesOwnCommand()) {
+      askedClientInfo = true;
+      InternalCommand info = InternalCommand.clientInfo();
+      var _ = info.answered().thenRun(() -> watchdog.identified(info.get()));
+      var _ = context.write(info);
+    }
+    state.written(call.trait(), arguments, true);
+  }
+
+  @Override
   public void onErrorReply(ErrorReply error) {
     if (error == ErrorReply.READONLY) {
       supervisor.roster().onDemoted(this);
-    } else if (error == ErrorReply.NOT_AUTHENTICATED) {
+    } else if (error == ErrorReply.NOT_AUTHENTICATED && state.hasLoggedIn()) {
       supervisor.roster().onLoggedOut(this);
     }
   }
@@ -195,25 +321,63 @@ public final class SocketGuard extends ChannelDuplexHandler {
     return !pooled;
   }
 
-  /** Tells whether a PING between the caller's commands would change nothing. */
-  boolean toleratesPing() {
-    return openMulti == null && !asking && !streaming;
+  boolean isInMaintenance() {
+    return outbox != null && outbox.maintenance().explainsSilence();
   }
 
-  /** Sends a PING. The future tells whether the server answered it, and may never complete. */
+  void heartbeat() {
+    if (isWatchedWhileIdle() && state.toleratesOwnCommand()) {
+      send(InternalCommand.ping(Unanswered.HEARTBEAT));
+    }
+  }
+
+  /** Sends a pool's PING. The future is true on any reply, and false once the socket is closed. */
   public CompletableFuture<Boolean> ping() {
-    Ping ping = new Ping();
+    return send(InternalCommand.ping(Unanswered.VALIDATION)).answered();
+  }
+
+  private InternalCommand send(InternalCommand command) {
     channel
-        .writeAndFlush(ping)
+        .writeAndFlush(command)
         .addListener(written -> {
           if (!written.isSuccess()) {
-            ping.cancel();
+            command.cancel();
           }
         });
-    return ping.serving();
+    return command;
+  }
+
+  void writeText(String text) {
+    coalescer.writeText(text);
+  }
+
+  /** Returns the way to ask this socket's server a question, with this socket's credentials. */
+  public ControlConnection.Connector server() {
+    return () -> supervisor.connector(channel, peer).connect();
+  }
+
+  @Override
+  public boolean hasRoom() {
+    return !starting && !awaitingReplies && channel.isWritable();
+  }
+
+  @Override
+  public boolean owesReplies() {
+    return !owed.isEmpty();
+  }
+
+  @Override
+  public long bytesRead() {
+    return bytesRead;
+  }
+
+  @Override
+  public void holdUntilAnswered() {
+    awaitingReplies = owesReplies();
   }
 
   /** Takes no more commands for now: those given up on keep their memory, but not their room. */
+  @Override
   public void holdUntilReply() {
     if (isFit()) {
       execute(watchdog::stallIfOwed);
@@ -230,6 +394,7 @@ public final class SocketGuard extends ChannelDuplexHandler {
 
   /** Closes at once, beneath TLS, whose farewell would wait on a silent peer. */
   @SuppressWarnings("FutureReturnValueIgnored") // The close comes back as channelInactive.
+  @Override
   public void abort(String why) {
     if (channel.isOpen()) {
       LOG.warn("{}: closing the socket to {}: {}", supervisor.name(), peer, why);
@@ -238,7 +403,7 @@ public final class SocketGuard extends ChannelDuplexHandler {
     }
   }
 
-  /** Tells whether commands should be written now, rather than wait in the outbox. */
+  @Override
   public boolean isFit() {
     return !retiring
         && !watchdog.isStalled()
@@ -246,29 +411,17 @@ public final class SocketGuard extends ChannelDuplexHandler {
         && channel.isActive();
   }
 
-  /** Tells whether the socket is open and is to stay so. */
+  @Override
   public boolean isLasting() {
     return !retiring && channel.isActive();
   }
 
+  @Override
   public boolean isOpen() {
     return channel.isActive();
   }
 
-  /** Remembers the calls that Lettuce holds for the next socket, which may never come. */
-  void keepRetried(List<Call<?, ?, ?>> calls) {
-    retried = calls;
-  }
-
-  public void failRetried(String why) {
-    retried.forEach(call -> call.fail(why, null));
-  }
-
-  boolean hasOutbox() {
-    return outbox != null;
-  }
-
-  /** Puts the task off if more commands will gather soon; false if it should run now. */
+  @Override
   public boolean defer(Runnable sending) {
     return inEventLoop() && cadence.defer(sending);
   }
@@ -280,18 +433,22 @@ public final class SocketGuard extends ChannelDuplexHandler {
     }
   }
 
+  @Override
   public @Nullable SocketAddress peer() {
     return peer;
   }
 
+  @Override
   public void execute(Runnable task) {
     channel.eventLoop().execute(task);
   }
 
+  @Override
   public boolean inEventLoop() {
     return channel.eventLoop().inEventLoop();
   }
 
+  @Override
   public String describe() {
     if (!channel.isActive()) {
       return "disconnected from " + peer;

@@ -1,7 +1,10 @@
 package dev.carpool.lettuce.internal.socket;
 
 import dev.carpool.lettuce.internal.client.Supervisor;
-import io.lettuce.core.RedisCommandTimeoutException;
+import dev.carpool.lettuce.internal.control.Probes;
+import dev.carpool.redis.health.SilenceMonitor;
+import dev.carpool.redis.health.Unanswered;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.util.concurrent.Future;
@@ -9,38 +12,30 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Closes a socket that owes a reply and has gone silent.
- *
- * <p>Silence alone does not tell a dead socket from a server in a long script, whose caller may
- * have allowed for it. So the socket is closed only when no caller waits on it any more, or when
- * the server answers a new connection. Until then it is merely given no more commands.
- *
- * <p>Time is counted in ticks of the event loop, so that a pause of this JVM, in which replies lay
- * unread, counts for one tick and not against the server.
+ * Shows a socket to its {@link SilenceMonitor}, and closes it if that finds it dead. A socket that
+ * is merely silent is given no more commands, which so stay unsent. Runs on the event loop.
  */
-final class Watchdog extends ChannelInboundHandlerAdapter {
-  private static final long TICK_MILLIS = 250;
-  private static final long PING_AFTER_MILLIS = 1000;
-  private static final long STALLED_AFTER_MILLIS = 1000;
-  private static final long DEAD_AFTER_MILLIS = 2000;
+final class Watchdog extends ChannelInboundHandlerAdapter implements SilenceMonitor.Socket {
+  private static final int STALLED_AFTER_TICKS = 4;
 
-  private enum Probe {
-    NONE,
-    RUNNING,
-    SERVER_ANSWERS
-  }
+  // Only a check closes a control connection that the probe has kept for a blocked consumer.
+  private static final int TICKS_AFTER_SILENCE = 48;
 
   private final SocketGuard socket;
   private final Supervisor supervisor;
   private final OwedReplies owed;
 
   private @Nullable ChannelHandlerContext context;
+  private Probes.@Nullable Share probe;
+  private @Nullable SilenceMonitor monitor;
   private @Nullable Future<?> nextTick;
   private boolean handshakeDone;
-  private long reads;
-  private long silentMillis;
-  private long idleMillis;
-  private Probe probe = Probe.NONE;
+  private long progress;
+  private long progressAtTick = -1;
+  private int silentTicks;
+  private int ticksLeft;
+  private @Nullable Unanswered oldest;
+  private @Nullable String clientInfo;
   private @Nullable String retirement;
   private @Nullable Throwable cause;
 
@@ -56,15 +51,36 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     return stalled;
   }
 
+  /** Tells whether the socket's commands are yet to be settled. */
+  boolean isOpen() {
+    return context != null;
+  }
+
   void handshakeDone() {
     handshakeDone = true;
   }
 
-  /** Starts the ticks, if they are not running. */
+  void identified(String info) {
+    clientInfo = info;
+  }
+
+  /** Takes a command that is about to be written. */
   void awaitReply() {
-    ChannelHandlerContext active = context;
-    if (nextTick == null && active != null) {
-      nextTick = active.executor().schedule(() -> tick(active), TICK_MILLIS, TimeUnit.MILLISECONDS);
+    if (owed.isEmpty()) {
+      moved();
+    }
+    scheduleTick();
+  }
+
+  void moved() {
+    progress++;
+    oldest = null;
+  }
+
+  private void scheduleTick() {
+    if (nextTick == null && context != null) {
+      nextTick =
+          context.executor().schedule(this::tick, SilenceMonitor.PERIOD, TimeUnit.NANOSECONDS);
     }
   }
 
@@ -91,20 +107,20 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
   @Override
   public void channelActive(ChannelHandlerContext active) throws Exception {
     context = active;
-    awaitReply();
+    probe = supervisor.probes().share(String.valueOf(socket.peer()), socket.server());
+    monitor = new SilenceMonitor(probe.probe(), this);
+    scheduleTick();
     super.channelActive(active);
   }
 
   @Override
-  public void channelRead(ChannelHandlerContext active, Object bytes) throws Exception {
-    reads++;
-    silentMillis = 0;
-    idleMillis = 0;
-    super.channelRead(active, bytes);
-    owed.afterRead();
+  public void channelRead(ChannelHandlerContext active, Object message) throws Exception {
+    int bytes = message instanceof ByteBuf buffer ? buffer.readableBytes() : 0;
+    moved();
+    super.channelRead(active, message);
+    socket.afterRead(bytes);
     if (stalled) {
       stalled = false;
-      probe = Probe.NONE;
       socket.resume();
     }
     if (retirement != null) {
@@ -129,77 +145,80 @@ final class Watchdog extends ChannelInboundHandlerAdapter {
     if (nextTick != null) {
       nextTick.cancel(false);
     }
+    if (monitor != null && probe != null) {
+      monitor.reset();
+      probe.close();
+    }
     supervisor.roster().closed(socket);
-    socket.keepRetried(owed.settle(handshakeDone, cause));
+    socket.settleLost(handshakeDone, cause);
     super.channelInactive(closed);
   }
 
-  private void tick(ChannelHandlerContext active) {
+  private void tick() {
     nextTick = null;
-    if (!handshakeDone) {
-      watchHandshake(active);
-    } else if (!owed.isEmpty()) {
-      watchSilence();
-    } else if (socket.isWatchedWhileIdle()) {
-      watchIdle();
-    } else {
+    if (monitor == null || context == null) {
       return;
     }
-    awaitReply();
-  }
-
-  private void watchHandshake(ChannelHandlerContext active) {
-    long limit = supervisor.connectTimeout().toMillis();
-    silentMillis += TICK_MILLIS;
-    if (limit > 0 && silentMillis >= limit) {
-      active.fireExceptionCaught(
-          new RedisCommandTimeoutException("No answer to the handshake in " + limit + " ms"));
+    if (!context.channel().config().isAutoRead() || socket.isInMaintenance()) {
+      socket.checkDemand();
+      moved();
+    }
+    // The first tick may have come at once, so it counts for nothing.
+    silentTicks = progress == progressAtTick && !owed.isEmpty() ? silentTicks + 1 : 0;
+    progressAtTick = progress;
+    ticksLeft = silentTicks > 0 ? TICKS_AFTER_SILENCE : Math.max(0, ticksLeft - 1);
+    if (!owed.isEmpty() || socket.isWatchedWhileIdle() || ticksLeft > 0) {
+      scheduleTick();
+      judge(monitor.check());
+    } else {
+      monitor.reset();
     }
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // An unanswered PING shows as silence.
-  private void watchIdle() {
-    idleMillis += TICK_MILLIS;
-    if (idleMillis >= PING_AFTER_MILLIS && socket.toleratesPing()) {
-      socket.ping();
-    }
-  }
-
-  private void watchSilence() {
-    // The first tick may have come at once, so what is certain is the count before this one.
-    long unexplained = silentMillis - owed.excusedMillis();
-    silentMillis += TICK_MILLIS;
-    if (silentMillis >= STALLED_AFTER_MILLIS) {
+  private void judge(SilenceMonitor.Verdict verdict) {
+    if (verdict == SilenceMonitor.Verdict.DEAD) {
+      socket.abort("it is silent, while the server answers other connections");
+    } else if (retirement != null && silentTicks > 0) {
+      socket.abort(retirement);
+    } else if (handshakeDone && silentTicks >= STALLED_AFTER_TICKS) {
       stalled = true;
     }
-    if (unexplained >= STALLED_AFTER_MILLIS) {
+    if (verdict != SilenceMonitor.Verdict.FINE && silentTicks >= STALLED_AFTER_TICKS) {
       supervisor.suspectTopology();
-    }
-    if (retirement != null && silentMillis > TICK_MILLIS) {
-      socket.abort(retirement);
-    } else if (unexplained >= DEAD_AFTER_MILLIS) {
-      // Without an outbox to hold them back, new callers would keep the socket awaited for ever.
-      if (!(socket.hasOutbox() ? owed.isAnyAwaited() : owed.isOldestAwaited())) {
-        socket.abort("no reply for " + unexplained + " ms");
-      } else if (probe == Probe.SERVER_ANSWERS) {
-        socket.abort("no reply for " + unexplained + " ms, while new connections are answered");
-      } else if (probe == Probe.NONE && !owed.mayRunInBackground()) {
-        startProbe();
-      }
     }
   }
 
-  /** The verdict waits for the next tick, by when a server that thawed has answered here too. */
-  private void startProbe() {
-    probe = Probe.RUNNING;
-    long readsBefore = reads;
-    supervisor.probe(
-        socket,
-        answered ->
-            socket.execute(() -> {
-              if (reads == readsBefore) {
-                probe = answered ? Probe.SERVER_ANSWERS : Probe.NONE;
-              }
-            }));
+  @Override
+  public long progress() {
+    return progress;
+  }
+
+  /** While anyone waits behind the oldest command, its own timeout is no reason to doubt it. */
+  @Override
+  public @Nullable Unanswered oldestUnanswered() {
+    if (!handshakeDone) {
+      return owed.isEmpty() ? null : Unanswered.VALIDATION;
+    }
+    if (oldest == null) {
+      oldest = owed.describeOldest();
+    }
+    return oldest == null || owed.isAnyAwaited() ? oldest : oldest.timedOut();
+  }
+
+  @Override
+  public void sendHeartbeat() {
+    if (handshakeDone) {
+      socket.heartbeat();
+    }
+  }
+
+  @Override
+  public @Nullable String clientInfo() {
+    return clientInfo;
+  }
+
+  @Override
+  public void sendEmptyLine() {
+    socket.writeText(SilenceMonitor.EMPTY_LINE);
   }
 }

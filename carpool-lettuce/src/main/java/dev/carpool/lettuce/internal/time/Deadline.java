@@ -3,7 +3,7 @@ package dev.carpool.lettuce.internal.time;
 import dev.carpool.lettuce.internal.call.Call;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -12,16 +12,23 @@ public final class Deadline {
   // This close to the end, a caller keeps the time itself. It is several ticks of the timer.
   private static final long NEAR_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+  private static final long AFTER_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private static final AtomicReferenceFieldUpdater<Deadline, Thread> PARKED =
+      AtomicReferenceFieldUpdater.newUpdater(Deadline.class, Thread.class, "parked");
+
   private final Call<?, ?, ?> call;
   private final Timekeeper timekeeper;
   private final long budgetNanos;
-  private final AtomicReference<@Nullable Thread> dozer = new AtomicReference<>();
+  private volatile @Nullable Thread parked;
   private volatile long due;
   private volatile Timekeeper.@Nullable Page page;
   // Written before the page, and read after it.
   private int slot;
-  // The timer's alone.
-  private boolean expiring;
+  private volatile boolean expiring;
+  // Under the monitor. Each extends the deadline once.
+  private boolean relaxed;
+  private boolean paused;
 
   public Deadline(Call<?, ?, ?> call, Timekeeper timekeeper, long budgetNanos) {
     this.call = call;
@@ -81,8 +88,32 @@ public final class Deadline {
     }
     if (left <= 0 && !expiring) {
       expiring = true;
-      expirer.execute(call::expire);
+      expirer.execute(this::expireIfDue);
     }
+  }
+
+  void expireIfDue() {
+    if (isOver()) {
+      call.expire();
+    } else {
+      expiring = false;
+    }
+  }
+
+  private synchronized boolean isOver() {
+    long now = System.nanoTime();
+    if (due - now > 0) {
+      return false;
+    }
+    if (!relaxed && call.relaxation() > 0) {
+      relaxed = true;
+      due = now + call.relaxation();
+    } else if (!paused && timekeeper.wasJustPaused(now)) {
+      // The reply may lie unread in the socket.
+      paused = true;
+      due = now + Math.min(budgetNanos, AFTER_PAUSE_NANOS);
+    }
+    return due - now <= 0;
   }
 
   void failCall(String why) {
@@ -93,21 +124,21 @@ public final class Deadline {
    * Parks until the call is over, its deadline is near or the thread is interrupted. It sets no
    * alarm of its own, which for a virtual thread is a task for another thread and a wake-up of it.
    */
-  void doze() {
+  void parkUntilNear() {
     Thread caller = Thread.currentThread();
-    if (page != null && nanosLeft() > NEAR_NANOS && dozer.compareAndSet(null, caller)) {
-      while (dozer.get() == caller
+    if (page != null && nanosLeft() > NEAR_NANOS && PARKED.compareAndSet(this, null, caller)) {
+      while (caller.equals(parked)
           && timekeeper.isTicking()
           && !(call.hasEnded() || call.isDone() || caller.isInterrupted())) {
         LockSupport.park(call);
       }
-      dozer.compareAndSet(caller, null);
+      PARKED.compareAndSet(this, caller, null);
     }
   }
 
   public void wake() {
-    if (dozer.get() != null) {
-      LockSupport.unpark(dozer.getAndSet(null));
+    if (parked != null) {
+      LockSupport.unpark(PARKED.getAndSet(this, null));
     }
   }
 }

@@ -19,12 +19,18 @@ public final class Timekeeper {
   // The timer rounds this up to its own tick, which is 100 ms unless the user brought a timer.
   private static final long GAP_MILLIS = 10;
 
+  // A tick that is this much later than usual shows a pause of this JVM.
+  private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+
   private final ClientResources resources;
   private final Queue<Page> pages = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean ticking = new AtomicBoolean();
   // A timer that is stopped drops its tasks without a word, and the executors end with it.
   private final FutureListener<Object> onShutdown = terminated -> halt();
   private volatile Page newest = new Page();
+  private volatile long lastTick;
+  private volatile long lastGap;
+  private volatile long resumedAt = System.nanoTime() - 2 * PAUSE_NANOS;
 
   public Timekeeper(ClientResources resources) {
     this.resources = resources;
@@ -53,9 +59,21 @@ public final class Timekeeper {
     return ticking.get();
   }
 
+  /** Tells whether this JVM has been paused until a moment ago. */
+  boolean wasJustPaused(long now) {
+    return (isTicking() && isLate(now)) || now - resumedAt < 2 * PAUSE_NANOS;
+  }
+
+  private boolean isLate(long now) {
+    return now - lastTick > lastGap + PAUSE_NANOS;
+  }
+
   private void startTicking() {
-    if (!ticking.get() && ticking.compareAndSet(false, true)) {
-      scheduleTick();
+    if (!ticking.get()) {
+      lastTick = System.nanoTime();
+      if (ticking.compareAndSet(false, true)) {
+        scheduleTick();
+      }
     }
   }
 
@@ -70,6 +88,11 @@ public final class Timekeeper {
 
   private void tick() {
     long now = System.nanoTime();
+    if (isLate(now)) {
+      resumedAt = now;
+    }
+    lastGap = now - lastTick;
+    lastTick = now;
     boolean anyLeft = true;
     try {
       // The users' callbacks must not hold up the timer.

@@ -2,9 +2,9 @@ package dev.carpool.lettuce.internal.time;
 
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.EncodedCommand;
+import dev.carpool.redis.CommandCatalog;
 import dev.carpool.redis.Commands;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.TimeoutOptions.TimeoutSource;
 import io.lettuce.core.protocol.RedisCommand;
@@ -17,9 +17,6 @@ import org.jspecify.annotations.Nullable;
  * keeps its own deadline, and answers for the other commands by the same rule.
  */
 public final class Timeouts extends TimeoutSource {
-  /** Lettuce's limit on a TCP connect if the user set none. */
-  public static final Duration DEFAULT_CONNECT = SocketOptions.DEFAULT_CONNECT_TIMEOUT_DURATION;
-
   /** The least time for a command that waits on its own caller, to flush or to commit. */
   public static final long CALLER_PACED_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -28,11 +25,24 @@ public final class Timeouts extends TimeoutSource {
 
   private final @Nullable TimeoutSource usersSource;
   private final Duration clientTimeout;
+  private final boolean expiresCommands;
+  private final CommandCatalog catalog;
 
-  public Timeouts(TimeoutOptions users, Duration clientTimeout) {
+  public Timeouts(TimeoutOptions users, Duration clientTimeout, CommandCatalog catalog) {
+    this.expiresCommands = users.isTimeoutCommands();
+    this.catalog = catalog;
     this.usersSource =
         users.isTimeoutCommands() && !users.isApplyConnectionTimeout() ? users.getSource() : null;
     this.clientTimeout = clientTimeout;
+  }
+
+  /** Tells whether commands time out. If not, only Lettuce's synchronous API stops waiting. */
+  public boolean expiresCommands() {
+    return expiresCommands;
+  }
+
+  public Duration clientTimeout() {
+    return clientTimeout;
   }
 
   /** Tells a value that nobody set from one that was set to the same length. */
@@ -65,7 +75,8 @@ public final class Timeouts extends TimeoutSource {
       return 0;
     }
     EncodedCommand encoded = new EncodedCommand(command);
-    long nanos = nanos(command, encoded.blockMillis(Commands.classify(encoded)), clientTimeout);
+    long blockMillis = encoded.blockMillis(catalog.classify(encoded), catalog);
+    long nanos = nanos(command, blockMillis, clientTimeout);
     return nanos == NONE ? 0 : nanos;
   }
 

@@ -24,7 +24,7 @@ public final class Waiting {
       return;
     }
     if (Thread.currentThread().isVirtual()) {
-      call.deadline().doze();
+      call.deadline().parkUntilNear();
       park(call);
     } else if (call.blockMillis() != 0) {
       park(call);
@@ -62,10 +62,8 @@ public final class Waiting {
     while (!call.hasEnded() && !call.isDone()) {
       try {
         call.get(call.deadline().nanosLeft(), TimeUnit.NANOSECONDS);
-      } catch (TimeoutException due) {
-        if (call.deadline().nanosLeft() <= 0) {
-          call.expire();
-        }
+      } catch (TimeoutException _) {
+        call.deadline().expireIfDue();
       }
     }
   }

@@ -6,14 +6,19 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Bounds the unfinished commands to one server, in count and in bytes. */
-final class Window {
-  private static final int MAX_BYTES = 32 << 20;
+/**
+ * Bounds the unfinished commands to one server: by the user's count, and by their memory, a little
+ * short of where stock Lettuce would run out of it.
+ */
+final class QueueLimit {
+  /** What a waiting call holds beside its arguments: Lettuce's objects and Carpool's. */
+  static final int BYTES_PER_CALL = 480;
 
-  private static final int COUNT_SHIFT = 40;
+  private static final int COUNT_SHIFT = 37;
   private static final long BYTES_MASK = (1L << COUNT_SHIFT) - 1;
 
   private final int maxCommands;
+  private final long maxBytes;
 
   // The count above COUNT_SHIFT and the bytes below, so that one update moves both.
   private final AtomicLong used = new AtomicLong();
@@ -23,42 +28,58 @@ final class Window {
   // Set under the lock before a waiter's last look at the room, so no release goes unseen.
   private volatile boolean contended;
 
-  Window(int maxCommands) {
-    this.maxCommands = Math.min(maxCommands, (int) (Long.MAX_VALUE >>> COUNT_SHIFT));
+  QueueLimit(int maxCommands, long heapBytes) {
+    this.maxCommands = maxCommands;
+    this.maxBytes = Math.min(heapBytes / 3 * 2, BYTES_MASK / 4);
   }
 
-  String limits() {
-    return maxCommands + " commands or " + (MAX_BYTES >> 20) + " MiB";
+  String describe() {
+    return commands() >= maxCommands
+        ? maxCommands + " commands (requestQueueSize)"
+        : (maxBytes >> 20) + " MiB (two thirds of the heap)";
   }
 
   int commands() {
     return (int) (used.get() >>> COUNT_SHIFT);
   }
 
+  long bytes() {
+    return used.get() & BYTES_MASK;
+  }
+
+  /** Tells whether so much is ahead of a call that it should not keep its bytes while it waits. */
+  boolean isFarBack(int size) {
+    return bytes() - size > maxBytes / 32;
+  }
+
   /** Takes room if there is any left, so the bytes exceed their limit by one command at most. */
-  boolean tryEnter(int bytes) {
+  boolean tryEnter(int size) {
     while (true) {
       long now = used.get();
-      if (now >>> COUNT_SHIFT >= maxCommands || (now & BYTES_MASK) >= MAX_BYTES) {
+      if (now >>> COUNT_SHIFT >= maxCommands || (now & BYTES_MASK) >= maxBytes) {
         return false;
       }
-      if (used.compareAndSet(now, now + share(bytes))) {
+      if (used.compareAndSet(now, now + share(size))) {
         return true;
       }
     }
   }
 
+  void enterRegardless(int size) {
+    used.addAndGet(share(size));
+  }
+
   /** Waits for room, unless this thread is one that must never block. */
-  boolean enter(int bytes, long nanos) throws InterruptedException {
+  boolean enter(int size, long nanos) throws InterruptedException {
     if (EventLoops.isCurrent()) {
-      return tryEnter(bytes);
+      return tryEnter(size);
     }
     long due = System.nanoTime() + nanos;
     lock.lockInterruptibly();
     try {
       do {
         contended = true;
-        if (tryEnter(bytes)) {
+        if (tryEnter(size)) {
           return true;
         }
       } while (roomMade.await(due - System.nanoTime(), TimeUnit.NANOSECONDS));
@@ -68,8 +89,8 @@ final class Window {
     }
   }
 
-  void leave(int bytes) {
-    used.addAndGet(-share(bytes));
+  void leave(int size) {
+    used.addAndGet(-share(size));
     if (contended) {
       lock.lock();
       try {
@@ -81,7 +102,7 @@ final class Window {
     }
   }
 
-  private static long share(int bytes) {
-    return (1L << COUNT_SHIFT) + bytes;
+  private static long share(int size) {
+    return (1L << COUNT_SHIFT) + BYTES_PER_CALL + size;
   }
 }

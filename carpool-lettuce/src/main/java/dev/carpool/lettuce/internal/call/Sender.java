@@ -1,0 +1,44 @@
+package dev.carpool.lettuce.internal.call;
+
+import dev.carpool.redis.ErrorReply;
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** A socket, as the calls and the outbox before it know it. No method blocks. */
+public interface Sender {
+  boolean isOpen();
+
+  /** Tells whether the socket is open and is to stay so. */
+  boolean isLasting();
+
+  /** Tells whether commands may be written, rather than wait in the outbox. */
+  boolean isFit();
+
+  /** Tells whether a fit socket takes more now. If not, it wakes its outbox once it does. */
+  boolean hasRoom();
+
+  boolean owesReplies();
+
+  long bytesRead();
+
+  /** Takes no more commands until it has read something, if it owes a reply. */
+  void holdUntilReply();
+
+  /** Has no room until it owes no reply. Only on the event loop. */
+  void holdUntilAnswered();
+
+  void onErrorReply(ErrorReply error);
+
+  void abort(String why);
+
+  /** Puts the task off if more commands will gather soon; false if it should run now. */
+  boolean defer(Runnable sending);
+
+  void execute(Runnable task);
+
+  boolean inEventLoop();
+
+  @Nullable SocketAddress peer();
+
+  String describe();
+}

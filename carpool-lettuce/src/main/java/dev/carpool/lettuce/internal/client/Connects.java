@@ -1,0 +1,72 @@
+package dev.carpool.lettuce.internal.client;
+
+import dev.carpool.lettuce.internal.socket.AddressFallback;
+import io.lettuce.core.ConnectionBuilder;
+import io.lettuce.core.ConnectionFuture;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.StatefulRedisConnectionImpl;
+import io.lettuce.core.internal.Exceptions;
+import io.netty.channel.Channel;
+import io.netty.util.AttributeKey;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** What Carpool adds to a connection's first connect. */
+public final class Connects {
+  private static final AttributeKey<Supplier<RedisURI>> SETTINGS =
+      AttributeKey.valueOf(Connects.class, "settings");
+
+  private Connects() {}
+
+  /** Connects, and does so once more if another of the name's addresses has answered first. */
+  static <T> ConnectionFuture<T> open(
+      ConnectionBuilder builder, Supplier<ConnectionFuture<T>> connect) {
+    if (builder.getRedisURI() != null) {
+      builder.bootstrap().attr(SETTINGS, () -> withPresentCredentials(builder));
+    }
+    ConnectionFuture<T> first = connect.get();
+    CompletableFuture<T> outcome =
+        first
+            .toCompletableFuture()
+            .exceptionallyCompose(failure ->
+                Exceptions.unwrap(failure) instanceof AddressFallback.Superseded
+                    ? connect.get()
+                    : CompletableFuture.failedFuture(failure));
+    // Only a future that is derived from Lettuce's knows the address, once that is resolved.
+    return first.handle((_, _) -> outcome).thenCompose(same -> same);
+  }
+
+  /** Returns the TLS settings and the credentials of a socket's connection. */
+  static RedisURI settingsOf(Channel socket, RedisURI otherwise) {
+    Supplier<RedisURI> settings = socket.attr(SETTINGS).get();
+    return settings == null ? otherwise : settings.get();
+  }
+
+  /** They are no longer the URI's once the user has called {@code auth}. */
+  @SuppressWarnings("deprecation") // The one kind of provider that both 7.8 and 7.9 have.
+  private static RedisURI withPresentCredentials(ConnectionBuilder builder) {
+    RedisURI settings = Uris.copy(builder.getRedisURI());
+    if (builder.connection() instanceof StatefulRedisConnectionImpl<?, ?> connection
+        && connection.getConnectionState().getCredentialsProvider() != null) {
+      settings.setCredentialsProvider(connection.getConnectionState().getCredentialsProvider());
+    }
+    return settings;
+  }
+
+  /** Returns a connect's failure as Lettuce throws it, but quotes a server that refused. */
+  public static RuntimeException explain(Exception failure) {
+    RuntimeException thrown = Exceptions.bubble(failure);
+    Throwable root = thrown;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return thrown instanceof RedisConnectionException
+            && root instanceof RedisCommandExecutionException
+        ? new RedisConnectionException(
+            thrown.getMessage() + ": the server refused the handshake: " + root.getMessage(),
+            thrown.getCause())
+        : thrown;
+  }
+}
