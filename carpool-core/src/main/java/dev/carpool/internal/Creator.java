@@ -82,6 +82,12 @@ final class Creator<T> {
     return attempts.size() - owned;
   }
 
+  /** Returns how many of the running creations no caller asked for. */
+  int inBackground() {
+    return (int)
+        attempts.stream().filter(attempt -> attempt.owner == null && !attempt.requested).count();
+  }
+
   /** Starts what the waiters and minIdle call for, as far as room and back-off allow. */
   void startNeeded() {
     boolean wanted = !stock.waiters.isEmpty() || stock.minIdle() > 0;

@@ -105,7 +105,8 @@ final class Lender<T> {
 
   /** As {@link #lend()}, with a deadline. */
   Entry<T> lend(Duration maxWait) {
-    return lend(Waiter.nanos(maxWait), WaitLimit.DEADLINE);
+    WaitLimit limit = stock.traits.runsOnCaller() ? WaitLimit.WHEN_EXHAUSTED : WaitLimit.DEADLINE;
+    return lend(Waiter.nanos(maxWait), limit);
   }
 
   /**

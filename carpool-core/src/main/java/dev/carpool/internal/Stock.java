@@ -176,7 +176,10 @@ final class Stock<T> {
   int obtainable() {
     // Calls on other callers' threads have no timeout, so nobody counts on them.
     boolean onCallers = traits.runsOnCaller();
-    int underWay = creator.unowned() + (onCallers ? checker.promising() : checker.running());
+    int underWay =
+        onCallers
+            ? creator.inBackground() + checker.promising()
+            : creator.unowned() + checker.running();
     int toBeMade = onCallers ? Math.max(0, room()) : room() + destroyer.running();
     return underWay + Math.min(toBeMade, hooks.obtainablePlaces());
   }

@@ -64,6 +64,18 @@ class CallerThreadTest extends EngineFixture {
   }
 
   @Test
+  void nobodyCountsOnAnothersAddObject() {
+    open(config -> config.maxTotal(1).blockWhenExhausted(false));
+    script.on("create 1", Act.HANG);
+    CompletableFuture<Void> adding =
+        CompletableFuture.runAsync(pool::addObject, Thread::startVirtualThread);
+    until(() -> script.hanging() == 1);
+    assertThat(failureOf(pool::borrow).reason()).isEqualTo(Reason.EXHAUSTED);
+    script.release();
+    adding.join();
+  }
+
+  @Test
   void aFailedCreationPassesItsPlaceToTheNextInLine() {
     open(config -> config.maxTotal(1));
     Lease<Integer> held = pool.borrow();
