@@ -2,18 +2,25 @@ package dev.carpool.commons;
 
 import dev.carpool.Carpool;
 import java.time.Duration;
+import java.util.Set;
 import org.apache.commons.pool2.ObjectPool;
-import org.apache.commons.pool2.SwallowedExceptionListener;
-import org.apache.commons.pool2.UsageTracking;
+import org.apache.commons.pool2.PooledObjectFactory;
+import org.apache.commons.pool2.impl.DefaultPooledObjectInfo;
+import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 
 /**
- * An {@link ObjectPool} on Carpool's engine, with what {@code GenericObjectPool} adds to it.
+ * An {@link ObjectPool} on Carpool's engine, with every public method of {@code GenericObjectPool}.
  *
  * @param <T> the pooled type
  */
-public interface CarpoolObjectPool<T> extends ObjectPool<T>, UsageTracking<T> {
+public interface CarpoolObjectPool<T> extends ObjectPool<T>, BaseCarpoolObjectPool<T> {
   /** Borrows with another {@code maxWait}; a negative one waits for ever. */
   T borrowObject(Duration maxWait) throws Exception;
+
+  /** As {@link #borrowObject(Duration)}, in milliseconds. */
+  default T borrowObject(long maxWaitMillis) throws Exception {
+    return borrowObject(Duration.ofMillis(maxWaitMillis));
+  }
 
   /**
    * Returns an object to the pool.
@@ -27,15 +34,33 @@ public interface CarpoolObjectPool<T> extends ObjectPool<T>, UsageTracking<T> {
   @Override
   void clear();
 
-  /** Waits until the pool has filled to {@code minIdle}. */
+  /** Fills the pool to {@code minIdle}. */
   void preparePool() throws Exception;
 
-  /** Does one eviction run now. */
-  void evict();
+  /** Takes over a config's settings, apart from fairness and those of JMX. */
+  void setConfig(GenericObjectPoolConfig<T> config);
 
-  /** Sets what is told of the factory's exceptions that reach no caller. */
-  void setSwallowedExceptionListener(SwallowedExceptionListener listener);
+  /** Returns the most idle objects to keep; negative for no limit. */
+  int getMaxIdle();
 
-  /** Returns the engine, for statistics and live changes of settings. Do not borrow from it. */
+  /** Sets the most idle objects to keep; negative for no limit. */
+  void setMaxIdle(int value);
+
+  /** Returns the idle objects to keep ready, which is at most {@link #getMaxIdle}. */
+  int getMinIdle();
+
+  /** Sets the idle objects to keep ready. Without eviction runs only preparePool makes them. */
+  void setMinIdle(int value);
+
+  /** Returns the factory. */
+  PooledObjectFactory<T> getFactory();
+
+  /** Returns the factory's class name, with that of the pooled type in angle brackets. */
+  String getFactoryType();
+
+  /** Describes every object, lent or idle. */
+  Set<DefaultPooledObjectInfo> listAllObjects();
+
+  /** Returns the engine, for its statistics and further settings. Do not borrow from it. */
   Carpool<?> engine();
 }

@@ -2,13 +2,20 @@ package dev.carpool.commons;
 
 import dev.carpool.PoolConfig;
 import dev.carpool.commons.internal.ConfigTranslation;
+import dev.carpool.commons.internal.KeyedPoolAdapter;
 import dev.carpool.commons.internal.ObjectPoolAdapter;
-import java.util.Objects;
+import org.apache.commons.pool2.KeyedPooledObjectFactory;
 import org.apache.commons.pool2.PooledObjectFactory;
 import org.apache.commons.pool2.impl.AbandonedConfig;
+import org.apache.commons.pool2.impl.GenericKeyedObjectPoolConfig;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+import org.jspecify.annotations.Nullable;
 
-/** Runs code that was written for Commons Pool on Carpool. */
+/**
+ * Runs code that was written for Commons Pool on Carpool. Like its constructors, these methods
+ * throw {@link IllegalArgumentException} for a null factory or an eviction policy that cannot be
+ * loaded.
+ */
 public final class CommonsCarpool {
   private CommonsCarpool() {}
 
@@ -23,21 +30,49 @@ public final class CommonsCarpool {
     return ConfigTranslation.translate(config);
   }
 
-  /**
-   * Returns a pool that takes the place of {@code new GenericObjectPool<>(factory, config)}.
-   *
-   * @throws IllegalArgumentException naming a setting that cannot work
-   */
-  public static <T> CarpoolObjectPool<T> objectPool(
-      PooledObjectFactory<T> factory, GenericObjectPoolConfig<?> config) {
-    return new ObjectPoolAdapter<>(Objects.requireNonNull(factory, "factory"), config, null);
+  /** Takes the place of {@code new GenericObjectPool<>(factory)}. */
+  public static <T> CarpoolObjectPool<T> objectPool(PooledObjectFactory<T> factory) {
+    return objectPool(factory, new GenericObjectPoolConfig<T>());
   }
 
-  /** As {@link #objectPool(PooledObjectFactory, GenericObjectPoolConfig)}, removing leaks. */
+  /** Takes the place of {@code new GenericObjectPool<>(factory, config)}. */
+  public static <T> CarpoolObjectPool<T> objectPool(
+      PooledObjectFactory<T> factory, GenericObjectPoolConfig<?> config) {
+    return objectPool(factory, config, null);
+  }
+
+  /** Takes the place of {@code new GenericObjectPool<>(factory, config, abandoned)}. */
   public static <T> CarpoolObjectPool<T> objectPool(
       PooledObjectFactory<T> factory,
       GenericObjectPoolConfig<?> config,
-      AbandonedConfig abandoned) {
-    return new ObjectPoolAdapter<>(Objects.requireNonNull(factory, "factory"), config, abandoned);
+      @Nullable AbandonedConfig abandoned) {
+    return ObjectPoolAdapter.open(required(factory), config, abandoned);
+  }
+
+  /** Takes the place of {@code new GenericKeyedObjectPool<>(factory)}. */
+  public static <K, T> CarpoolKeyedObjectPool<K, T> keyedObjectPool(
+      KeyedPooledObjectFactory<K, T> factory) {
+    return keyedObjectPool(factory, new GenericKeyedObjectPoolConfig<T>());
+  }
+
+  /** Takes the place of {@code new GenericKeyedObjectPool<>(factory, config)}. */
+  public static <K, T> CarpoolKeyedObjectPool<K, T> keyedObjectPool(
+      KeyedPooledObjectFactory<K, T> factory, GenericKeyedObjectPoolConfig<?> config) {
+    return keyedObjectPool(factory, config, null);
+  }
+
+  /** Takes the place of {@code new GenericKeyedObjectPool<>(factory, config, abandoned)}. */
+  public static <K, T> CarpoolKeyedObjectPool<K, T> keyedObjectPool(
+      KeyedPooledObjectFactory<K, T> factory,
+      GenericKeyedObjectPoolConfig<?> config,
+      @Nullable AbandonedConfig abandoned) {
+    return KeyedPoolAdapter.open(required(factory), config, abandoned);
+  }
+
+  private static <F> F required(@Nullable F factory) {
+    if (factory == null) {
+      throw new IllegalArgumentException("Factory may not be null");
+    }
+    return factory;
   }
 }

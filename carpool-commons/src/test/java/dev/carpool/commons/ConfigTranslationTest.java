@@ -17,9 +17,9 @@ public class ConfigTranslationTest {
   private final GenericObjectPoolConfig<Object> source = new GenericObjectPoolConfig<>();
 
   @Test
-  void defaultsKeepTheirMeaningButForTheEndlessWait() {
+  void defaultsKeepTheirMeaning() {
     PoolConfig config = CommonsCarpool.config(source);
-    assertThat(config.maxWait()).isEqualTo(ofSeconds(2));
+    assertThat(config.hasMaxWait()).isFalse();
     assertThat(config.timeBetweenEvictionRuns()).isEqualTo(PoolConfig.FOREVER);
     assertThat(config.softMinEvictableIdle()).isEqualTo(PoolConfig.FOREVER);
     assertThat(config.minEvictableIdle()).isEqualTo(Duration.ofMinutes(30));

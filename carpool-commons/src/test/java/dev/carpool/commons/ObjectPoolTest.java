@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.carpool.Carpool;
+import dev.carpool.PoolConfig;
 import dev.carpool.commons.RecordingFactory.Thing;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -20,6 +22,7 @@ import org.apache.commons.pool2.PooledObjectFactory;
 import org.apache.commons.pool2.TrackedUse;
 import org.apache.commons.pool2.impl.AbandonedConfig;
 import org.apache.commons.pool2.impl.DefaultPooledObject;
+import org.apache.commons.pool2.impl.DefaultPooledObjectInfo;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.junit.jupiter.api.Test;
 
@@ -37,7 +40,7 @@ class ObjectPoolTest {
 
   @Test
   void theDocumentedChange() throws Exception {
-    ObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config);
+    CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config);
     pool.returnObject(pool.borrowObject());
     assertThat(pool.getNumIdle()).isEqualTo(1);
     pool.close();
@@ -57,9 +60,9 @@ class ObjectPoolTest {
 
     FutureTask<Thing> waiter = new FutureTask<>(() -> pool.borrowObject(Duration.ofMillis(-1)));
     new Thread(waiter).start();
-    await().until(() -> pool.engine().stats().waiters() == 1);
+    await().until(() -> pool.getNumWaiters() == 1);
     pool.close();
-    assertThatThrownBy(waiter::get).hasCauseInstanceOf(IllegalStateException.class);
+    assertThatThrownBy(waiter::get).hasCauseInstanceOf(InterruptedException.class);
   }
 
   @Test
@@ -76,11 +79,161 @@ class ObjectPoolTest {
   }
 
   @Test
-  void minIdleIsFilledWithoutAnEvictor() throws Exception {
+  void minIdleIsFilledOnRequestOrOnceThereAreEvictionRuns() throws Exception {
     config.setMinIdle(3);
     try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
       pool.preparePool();
       assertThat(pool.getNumIdle()).isEqualTo(3);
+      assertThat(factory.threads).containsExactly(Thread.currentThread());
+
+      pool.clear();
+      pool.setDurationBetweenEvictionRuns(Duration.ofHours(1));
+      await().until(() -> pool.getNumIdle() == 3);
+    }
+  }
+
+  @Test
+  void minEvictableIdleReplacesObjectsWithinMinIdleToo() throws Exception {
+    config.setMinIdle(1);
+    config.setTimeBetweenEvictionRuns(Duration.ofMillis(5));
+    config.setMinEvictableIdleDuration(Duration.ofMillis(5));
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      await().until(() -> pool.getDestroyedByEvictorCount() >= 2);
+    }
+  }
+
+  @Test
+  void evictionRunsTestEveryObjectEquallyOften() throws Exception {
+    config.setTestWhileIdle(true);
+    config.setNumTestsPerEvictionRun(2);
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      pool.addObjects(3);
+      for (int run = 0; run < 30; run++) {
+        pool.evict();
+      }
+      assertThat(factory.validations()).containsExactly(20L, 20L, 20L);
+    }
+  }
+
+  @Test
+  void evictThrowsWhatValidateObjectThrewOnceTheRunIsDone() throws Exception {
+    config.setTestWhileIdle(true);
+    factory.throwing.add("validate 0");
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      pool.addObjects(2);
+      assertThatThrownBy(pool::evict).hasMessage("validate 0");
+      assertThat(factory.validations()).containsExactly(1L, 1L);
+      assertThat(pool.getNumIdle()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aSlowMakeObjectIsNotBoundedByMaxWait() throws Exception {
+    Plain slow =
+        new Plain() {
+          @Override
+          public PooledObject<Object> makeObject() throws Exception {
+            Thread.sleep(150);
+            return super.makeObject();
+          }
+        };
+    try (CarpoolObjectPool<Object> pool = CommonsCarpool.objectPool(slow)) {
+      assertThat(pool.engine().config().maxWait()).isEqualTo(PoolConfig.FOREVER);
+      assertThat(pool.borrowObject(1)).isNotNull();
+      pool.setMaxWaitMillis(1);
+      assertThat(pool.borrowObject()).isNotNull();
+      assertThat(pool.getMaxBorrowWaitTimeMillis()).isGreaterThanOrEqualTo(150);
+    }
+  }
+
+  @Test
+  void aBorrowerWhoseNewObjectIsRefusedStillGetsOneThatIsReturned() throws Exception {
+    config.setTestOnCreate(true);
+    factory.failing.add("validate 1");
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      Thing first = pool.borrowObject();
+      FutureTask<Thing> second = new FutureTask<>(pool::borrowObject);
+      new Thread(second).start();
+      await().until(() -> pool.engine().stats().destroyed() == 1);
+      pool.returnObject(first);
+      assertThat(second.get()).isSameAs(first);
+      assertThat(factory.made()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void validateObjectsExceptionOnCreateReachesTheBorrower() {
+    config.setTestOnCreate(true);
+    factory.throwing.add("validate 0");
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      assertThatThrownBy(pool::borrowObject).isInstanceOf(UnsupportedOperationException.class);
+    }
+  }
+
+  @Test
+  void aMaxTotalOfZeroHoldsBorrowersUntilItIsRaised() throws Exception {
+    config.setMaxTotal(0);
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      FutureTask<Thing> waiter = new FutureTask<>(pool::borrowObject);
+      new Thread(waiter).start();
+      await().until(() -> pool.getNumWaiters() == 1);
+      assertThat(factory.made()).isZero();
+      pool.setMaxTotal(1);
+      assertThat(waiter.get().id).isZero();
+    }
+  }
+
+  @Test
+  void evictRemovesAbandonedObjectsWithoutEvictionRuns() throws Exception {
+    AbandonedConfig abandoned = new AbandonedConfig();
+    abandoned.setRemoveAbandonedOnMaintenance(true);
+    abandoned.setRemoveAbandonedTimeout(Duration.ZERO);
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      pool.borrowObject();
+      pool.setAbandonedConfig(abandoned);
+      Thread.sleep(1);
+      pool.evict();
+      assertThat(factory.drain()).contains("destroy 0 INVALID loans=1 ABANDONED");
+      assertThat(pool.getDurationBetweenEvictionRuns()).isNegative();
+    }
+  }
+
+  @Test
+  void settersAndTheEngineSeeEachOthersChanges() {
+    try (CarpoolObjectPool<Thing> pool = CommonsCarpool.objectPool(factory, config)) {
+      Carpool<?> engine = pool.engine();
+      engine.reconfigure(engine.config().toBuilder().maxLifetime(Duration.ofMinutes(30)).build());
+      engine.reconfigure(engine.config().toBuilder().maxTotal(20).unsetMaxWait().build());
+      assertThat(pool.getMaxTotal()).isEqualTo(20);
+
+      pool.setTestOnBorrow(true);
+      assertThat(engine.config())
+          .extracting(
+              PoolConfig::testOnBorrow,
+              PoolConfig::maxTotal,
+              PoolConfig::maxLifetime,
+              PoolConfig::hasMaxWait)
+          .containsExactly(true, 20, Duration.ofMinutes(30), false);
+    }
+  }
+
+  @Test
+  void aFactoryWithoutHooksStillHasItsLoansListedAndTimed() throws Exception {
+    try (CarpoolObjectPool<Object> pool = CommonsCarpool.objectPool(new Plain())) {
+      pool.addObject();
+      for (int loan = 0; loan < 2; loan++) {
+        Thread.sleep(30);
+        Object object = pool.borrowObject();
+        Thread.sleep(20);
+        pool.returnObject(object);
+      }
+      DefaultPooledObjectInfo info = pool.listAllObjects().iterator().next();
+      assertThat(info.getBorrowedCount()).isEqualTo(2);
+      assertThat(info.getLastBorrowTime() - info.getCreateTime()).isGreaterThanOrEqualTo(80);
+      assertThat(info.getLastReturnTime() - info.getLastBorrowTime()).isGreaterThanOrEqualTo(20);
+      assertThat(info.getLastReturnTime()).isLessThanOrEqualTo(System.currentTimeMillis() + 1);
+      assertThat(pool.getMeanIdleTimeMillis()).isGreaterThanOrEqualTo(30);
+      assertThat(pool.getMeanActiveTimeMillis()).isGreaterThanOrEqualTo(20);
     }
   }
 

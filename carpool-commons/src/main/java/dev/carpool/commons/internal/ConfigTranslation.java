@@ -5,8 +5,8 @@ import dev.carpool.PoolConfig;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.pool2.impl.BaseObjectPoolConfig;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,46 +20,63 @@ public final class ConfigTranslation {
   /** Returns the settings that mean the same. */
   public static PoolConfig translate(GenericObjectPoolConfig<?> source) {
     PoolConfig.Builder builder =
-        PoolConfig.builder()
+        fixedSettings(source)
             .maxTotal(source.getMaxTotal())
             .maxIdle(source.getMaxIdle())
-            .minIdle(effectiveMinIdle(source))
-            .blockWhenExhausted(source.getBlockWhenExhausted())
-            .lifo(source.getLifo())
-            .fairness(source.getFairness())
-            .testOnCreate(source.getTestOnCreate())
-            .testOnBorrow(source.getTestOnBorrow())
-            .testOnReturn(source.getTestOnReturn())
-            .testWhileIdle(source.getTestWhileIdle())
-            .timeBetweenEvictionRuns(positiveOrOff(source.getDurationBetweenEvictionRuns()))
-            .numTestsPerEvictionRun(source.getNumTestsPerEvictionRun())
-            .minEvictableIdle(positiveOrOff(source.getMinEvictableIdleDuration()))
-            .softMinEvictableIdle(positiveOrOff(source.getSoftMinEvictableIdleDuration()))
-            .evictionPolicy(CommonsEvictionPolicy.of(source))
-            .jmxEnabled(source.getJmxEnabled());
-    String name = source.getJmxNamePrefix();
-    if (name != null && !name.isBlank()) {
-      builder.name(name);
-    }
+            .minIdle(within(source.getMinIdle(), source.getMaxIdle(), source.getMaxTotal()))
+            .evictionPolicy(CommonsEvictionPolicy.of(source));
+    copyLiveSettings(source, builder);
     if (!source.getMaxWaitDuration().isNegative()) {
       builder.maxWaitWhenExhausted(source.getMaxWaitDuration());
     }
-    logDifferences(source);
-    return builder.build();
-  }
-
-  private static void logDifferences(GenericObjectPoolConfig<?> source) {
-    logOnce(
-        limit(source.getMaxTotal()) > limit(source.getMaxIdle()),
-        "A surplus over maxIdle is closed once it has gone unused for a second, not on its return");
+    logDifferences(source, source.getMaxTotal(), source.getMaxIdle());
     logOnce(
         source.getJmxNameBase() != null,
         "jmxNameBase has no effect: MBeans are named dev.carpool:type=Pool,name=<jmxNamePrefix>");
+    return builder.build();
+  }
+
+  /** Returns a builder with the settings that cannot change in a live pool. */
+  static PoolConfig.Builder fixedSettings(BaseObjectPoolConfig<?> source) {
+    PoolConfig.Builder builder =
+        PoolConfig.builder().fairness(source.getFairness()).jmxEnabled(source.getJmxEnabled());
+    String name = source.getJmxNamePrefix();
+    return name == null || name.isBlank() ? builder : builder.name(name);
+  }
+
+  /** Copies the other settings, apart from the limits, maxWait and the eviction policy. */
+  static void copyLiveSettings(BaseObjectPoolConfig<?> source, PoolConfig.Builder target) {
+    target
+        .blockWhenExhausted(source.getBlockWhenExhausted())
+        .lifo(source.getLifo())
+        .testOnCreate(source.getTestOnCreate())
+        .testOnBorrow(source.getTestOnBorrow())
+        .testOnReturn(source.getTestOnReturn())
+        .testWhileIdle(source.getTestWhileIdle())
+        .timeBetweenEvictionRuns(positiveOrOff(source.getDurationBetweenEvictionRuns()))
+        .numTestsPerEvictionRun(source.getNumTestsPerEvictionRun())
+        .minEvictableIdle(positiveOrOff(source.getMinEvictableIdleDuration()))
+        .softMinEvictableIdle(positiveOrOff(source.getSoftMinEvictableIdleDuration()));
+  }
+
+  static void logDifferences(BaseObjectPoolConfig<?> source, int maxTotal, int maxIdle) {
+    logOnce(
+        limit(maxTotal) > limit(maxIdle) && maxIdle != 0,
+        "A surplus over maxIdle is closed once it has gone unused for a second, not on its return");
     logOnce(
         !source
             .getEvictorShutdownTimeoutDuration()
-            .equals(GenericObjectPoolConfig.DEFAULT_EVICTOR_SHUTDOWN_TIMEOUT),
+            .equals(BaseObjectPoolConfig.DEFAULT_EVICTOR_SHUTDOWN_TIMEOUT),
         "evictorShutdownTimeout has no effect: close() waits two seconds for the pool's threads");
+  }
+
+  /** Commons Pool keeps no more than its limits allow, whatever minIdle says. */
+  static int within(int minIdle, int... limits) {
+    int most = Math.max(0, minIdle);
+    for (int limit : limits) {
+      most = Math.min(most, limit(limit));
+    }
+    return most;
   }
 
   private static void logOnce(boolean applies, String difference) {
@@ -68,17 +85,11 @@ public final class ConfigTranslation {
     }
   }
 
-  /** Commons Pool keeps no more than maxIdle and maxTotal allow, whatever minIdle says. */
-  private static int effectiveMinIdle(GenericObjectPoolConfig<?> source) {
-    int most = Math.min(limit(source.getMaxIdle()), limit(source.getMaxTotal()));
-    return Math.max(0, Math.min(source.getMinIdle(), most));
-  }
-
   private static int limit(int value) {
     return value < 0 ? Integer.MAX_VALUE : value;
   }
 
-  private static Duration positiveOrOff(@Nullable Duration value) {
-    return value == null || value.isNegative() || value.isZero() ? PoolConfig.FOREVER : value;
+  private static Duration positiveOrOff(Duration value) {
+    return value.isPositive() ? value : PoolConfig.FOREVER;
   }
 }

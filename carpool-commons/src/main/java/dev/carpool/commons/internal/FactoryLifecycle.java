@@ -1,142 +1,223 @@
 package dev.carpool.commons.internal;
 
 import dev.carpool.CloseReason;
-import dev.carpool.EvictionPolicy;
-import dev.carpool.Lifecycle;
+import dev.carpool.EvictionPolicy.Candidate;
+import dev.carpool.KeyedLifecycle;
+import dev.carpool.PoolConfig;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.commons.pool2.BaseKeyedPooledObjectFactory;
 import org.apache.commons.pool2.BasePooledObjectFactory;
 import org.apache.commons.pool2.DestroyMode;
+import org.apache.commons.pool2.KeyedPooledObjectFactory;
 import org.apache.commons.pool2.PooledObject;
 import org.apache.commons.pool2.PooledObjectFactory;
 import org.apache.commons.pool2.impl.AbandonedConfig;
 import org.apache.commons.pool2.impl.DefaultPooledObject;
+import org.apache.commons.pool2.impl.GenericKeyedObjectPoolConfig;
 import org.jspecify.annotations.Nullable;
 
-/** Calls a factory, with each PooledObject in the state that GenericObjectPool would give it. */
-final class FactoryLifecycle<T> implements Lifecycle<Member<T>> {
-  private final PooledObjectFactory<T> factory;
-  private final @Nullable AbandonedConfig abandoned;
-  private final boolean watched;
-  private final Map<Identity, Member<T>> members = new ConcurrentHashMap<>();
+/** Calls a factory, with each PooledObject in the state that Commons Pool would give it. */
+final class FactoryLifecycle<K, T> implements KeyedLifecycle<K, Member<K, T>> {
+  private static final Set<Class<?>> WITHOUT_HOOKS =
+      Set.of(
+          PooledObjectFactory.class,
+          BasePooledObjectFactory.class,
+          KeyedPooledObjectFactory.class,
+          BaseKeyedPooledObjectFactory.class);
 
+  /** What validateObject threw during a call of evict(). */
+  private static final ScopedValue<List<RuntimeException>> TEST_FAILURES =
+      ScopedValue.newInstance();
+
+  private final KeyedPooledObjectFactory<K, T> factory;
+  private final Class<?> factoryClass;
+  private final boolean hasHooks;
+  private final AdapterSettings<T> settings;
+  private final Map<Identity, Member<K, T>> members = new ConcurrentHashMap<>();
+  private final LongAdder evicted = new LongAdder();
+  private final LongAdder idleMillisOfDestroyed = new LongAdder();
+
+  /** The class is that of the user's factory, which in a plain pool {@code factory} wraps. */
   FactoryLifecycle(
-      PooledObjectFactory<T> factory, @Nullable AbandonedConfig abandoned, EvictionPolicy policy) {
-    watched = abandoned != null || policy != EvictionPolicy.BY_IDLE_TIME || hasHooks(factory);
+      KeyedPooledObjectFactory<K, T> factory, Class<?> factoryClass, AdapterSettings<T> settings) {
     this.factory = factory;
-    this.abandoned = abandoned;
+    this.factoryClass = factoryClass;
+    this.settings = settings;
+    hasHooks =
+        Arrays.stream(factoryClass.getMethods())
+            .filter(
+                method -> Arrays.asList(method.getParameterTypes()).contains(PooledObject.class))
+            .map(Method::getDeclaringClass)
+            .anyMatch(owner -> !WITHOUT_HOOKS.contains(owner));
   }
 
-  @Nullable Member<T> find(T object) {
-    return members.get(new Identity(object));
+  /** Finds an object under a key or, with none, under any. */
+  @Nullable Member<K, T> find(@Nullable K key, T object) {
+    return members.get(new Identity(key, object));
+  }
+
+  Collection<Member<K, T>> members() {
+    return members.values();
+  }
+
+  long evicted() {
+    return evicted.sum();
+  }
+
+  /** Returns the time for which objects had been idle when they were borrowed, in all. */
+  Duration idleTime() {
+    long destroyed = idleMillisOfDestroyed.sum();
+    return Duration.ofMillis(destroyed + members().stream().mapToLong(Member::idleMillis).sum());
   }
 
   @Override
-  public Member<T> create() throws Exception {
-    PooledObject<T> pooled = factory.makeObject();
+  public boolean hasOwnTimeouts() {
+    return true;
+  }
+
+  @Override
+  public boolean runsOnCaller() {
+    return true;
+  }
+
+  @Override
+  public Member<K, T> create(K key) throws Exception {
+    PooledObject<T> pooled = factory.makeObject(key);
     if (PooledObject.isNull(pooled)) {
-      throw new NullPointerException(factory.getClass().getName() + ".makeObject() made null");
+      throw new NullPointerException(factoryClass.getSimpleName() + ".makeObject() = null");
     }
+    AbandonedConfig abandoned = settings.abandoned();
     if (abandoned != null && abandoned.getLogAbandoned()) {
       pooled.setLogAbandoned(true);
       pooled.setRequireFullStackTrace(abandoned.getRequireFullStackTrace());
     }
-    Member<T> member =
-        new Member<>(pooled, watched || pooled.getClass() != DefaultPooledObject.class);
-    members.put(new Identity(pooled.getObject()), member);
+    boolean watched =
+        hasHooks || abandoned != null || pooled.getClass() != DefaultPooledObject.class;
+    Member<K, T> member = new Member<>(key, pooled, watched);
+    members.put(new Identity(key, pooled.getObject()), member);
     return member;
   }
 
   @Override
-  public void activate(Member<T> member) throws Exception {
-    if (member.watched && !member.underTest) {
-      member.pooled.allocate();
+  public void activate(K key, Member<K, T> member) throws Exception {
+    member.beforeActivation();
+    factory.activateObject(key, member.pooled);
+  }
+
+  @Override
+  public boolean validate(K key, Member<K, T> member) throws ValidationFailure {
+    boolean valid;
+    try {
+      valid = factory.validateObject(key, member.pooled);
+    } catch (RuntimeException e) {
+      if (member.isUnderTest() && TEST_FAILURES.isBound()) {
+        TEST_FAILURES.get().add(e);
+      }
+      throw new ValidationFailure(member.isNew(), e);
     }
-    factory.activateObject(member.pooled);
-  }
-
-  @Override
-  public boolean validate(Member<T> member) {
-    return factory.validateObject(member.pooled);
-  }
-
-  @Override
-  public void passivate(Member<T> member) throws Exception {
-    factory.passivateObject(member.pooled);
-    if (member.underTest) {
-      endTest(member);
-    } else if (member.watched) {
-      member.pooled.deallocate();
+    if (!valid && member.isNew()) {
+      throw new ValidationFailure(/* onCreate= */ true, null);
     }
+    return valid;
   }
 
   @Override
-  public boolean wasUsedWithin(Member<T> member, Duration period) {
-    return member.watched
-        && Duration.between(member.pooled.getLastUsedInstant(), Instant.now()).compareTo(period)
-            < 0;
+  public void passivate(K key, Member<K, T> member) throws Exception {
+    factory.passivateObject(key, member.pooled);
+    member.afterPassivation();
   }
 
   @Override
-  public void destroy(Member<T> member, CloseReason reason) throws Exception {
+  public boolean wasUsedWithin(K key, Member<K, T> member, Duration period) {
+    return Duration.between(member.pooled.getLastUsedInstant(), Instant.now()).compareTo(period)
+        < 0;
+  }
+
+  @Override
+  public void destroy(K key, Member<K, T> member, CloseReason reason) throws Exception {
     boolean leaked = reason == CloseReason.ABANDONED;
-    if (leaked && abandoned != null && abandoned.getLogAbandoned()) {
-      member.pooled.printStackTrace(abandoned.getLogWriter());
+    if (leaked
+        && settings.abandoned() instanceof AbandonedConfig config
+        && config.getLogAbandoned()) {
+      member.pooled.printStackTrace(config.getLogWriter());
     }
-    members.remove(new Identity(member.pooled.getObject()), member);
+    members.remove(new Identity(key, member.pooled.getObject()), member);
+    idleMillisOfDestroyed.add(member.idleMillis());
+    if (isByEvictor(member, reason)) {
+      evicted.increment();
+    }
     member.pooled.invalidate();
     DestroyMode chosen = member.invalidatedAs;
     if (chosen == null) {
-      factory.destroyObject(member.pooled, leaked ? DestroyMode.ABANDONED : DestroyMode.NORMAL);
+      factory.destroyObject(
+          key, member.pooled, leaked ? DestroyMode.ABANDONED : DestroyMode.NORMAL);
       return;
     }
     try {
-      factory.destroyObject(member.pooled, chosen);
+      factory.destroyObject(key, member.pooled, chosen);
     } catch (Exception e) {
       member.destroyFailure = e;
     }
   }
 
-  /** An eviction run asks the policy first, which is how its test is told from a borrow. */
-  static EvictionPolicy startingTests(EvictionPolicy policy) {
-    return (candidate, config) -> {
-      Member<?> member = (Member<?>) candidate.object();
-      member.underTest = true;
-      member.pooled.startEvictionTest();
-      try {
-        return policy.evict(candidate, config);
-      } finally {
-        if (!config.testWhileIdle()) {
-          endTest(member);
-        }
+  /** The engine's eviction policy. A run asks it first, which tells its test from a borrow. */
+  @SuppressWarnings("unchecked") // The engine pools nothing else.
+  boolean shouldEvict(Candidate candidate, PoolConfig config) {
+    Member<K, T> member = (Member<K, T>) candidate.object();
+    GenericKeyedObjectPoolConfig<T> values = settings.values(config);
+    member.startTest();
+    try {
+      return values
+          .getEvictionPolicy()
+          .evict(
+              CommonsEvictionPolicy.evictionConfig(config, AdapterSettings.minIdle(values)),
+              member.view(),
+              candidate.idleCount());
+    } finally {
+      if (!config.testWhileIdle()) {
+        member.endTest();
       }
+    }
+  }
+
+  /** Does an eviction run on this thread, and then throws what validateObject threw first. */
+  static void evict(Runnable run) {
+    List<RuntimeException> failures = new ArrayList<>();
+    ScopedValue.where(TEST_FAILURES, failures).run(run);
+    if (!failures.isEmpty()) {
+      throw failures.getFirst();
+    }
+  }
+
+  private static boolean isByEvictor(Member<?, ?> member, CloseReason reason) {
+    return switch (reason) {
+      case EVICTED, FAILED_IDLE_TEST -> true;
+      case FAILED_ACTIVATION, FAILED_PASSIVATION -> member.isUnderTest();
+      default -> false;
     };
   }
 
-  /** Tells whether the factory has a method of its own that is given a PooledObject. */
-  private static boolean hasHooks(PooledObjectFactory<?> factory) {
-    return Arrays.stream(factory.getClass().getMethods())
-        .filter(method -> Arrays.asList(method.getParameterTypes()).contains(PooledObject.class))
-        .map(Method::getDeclaringClass)
-        .anyMatch(
-            owner -> owner != BasePooledObjectFactory.class && owner != PooledObjectFactory.class);
-  }
-
-  private static void endTest(Member<?> member) {
-    member.underTest = false;
-    member.pooled.endEvictionTest(new ArrayDeque<>(0));
-  }
-
-  /** Pooled objects may be equal to each other, or change their hash. */
-  private record Identity(Object object) {
+  /**
+   * Pooled objects may be equal to each other or change their hash, and several keys may share one.
+   * Only a search has no key.
+   */
+  private record Identity(@Nullable Object key, Object object) {
     @Override
+    @SuppressWarnings("ReferenceEquality")
     public boolean equals(@Nullable Object other) {
-      return other instanceof Identity identity && identity.object == object;
+      return other instanceof Identity that
+          && that.object == object
+          && (key == that.key || key == null || that.key == null || key.equals(that.key));
     }
 
     @Override

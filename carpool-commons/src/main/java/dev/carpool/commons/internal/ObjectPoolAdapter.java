@@ -1,93 +1,90 @@
 package dev.carpool.commons.internal;
 
+import static dev.carpool.commons.internal.SingleKey.KEY;
+import static java.util.stream.Collectors.toSet;
+
 import dev.carpool.Carpool;
 import dev.carpool.Lease;
-import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.commons.CarpoolObjectPool;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
 import java.time.Duration;
-import java.util.NoSuchElementException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.pool2.DestroyMode;
 import org.apache.commons.pool2.PooledObjectFactory;
-import org.apache.commons.pool2.SwallowedExceptionListener;
 import org.apache.commons.pool2.impl.AbandonedConfig;
+import org.apache.commons.pool2.impl.DefaultPooledObjectInfo;
+import org.apache.commons.pool2.impl.GenericKeyedObjectPoolConfig;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+import org.apache.commons.pool2.impl.GenericObjectPoolMXBean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * ObjectPool's contract and exception types over the engine.
+ * GenericObjectPool's API over the engine.
  *
  * @param <T> the pooled type
  */
-public final class ObjectPoolAdapter<T> implements CarpoolObjectPool<T> {
-  private final FactoryLifecycle<T> lifecycle;
-  private final Carpool<Member<T>> engine;
-  private final @Nullable AbandonedConfig abandoned;
+public final class ObjectPoolAdapter<T> extends PoolAdapter<SingleKey, T>
+    implements CarpoolObjectPool<T> {
+  private final PooledObjectFactory<T> factory;
+  private final Carpool<Member<SingleKey, T>> engine;
 
-  /** Opens the pool. */
-  public ObjectPoolAdapter(
+  private ObjectPoolAdapter(
+      PooledObjectFactory<T> factory,
+      AdapterSettings<T> settings,
+      GenericObjectPoolConfig<?> config,
+      @Nullable AbandonedConfig abandoned) {
+    super(
+        settings,
+        new FactoryLifecycle<>(new SingleKey.Factory<>(factory), factory.getClass(), settings));
+    this.factory = factory;
+    engine =
+        Carpool.create(
+            new SingleKey.PlainLifecycle<>(lifecycle),
+            firstConfig(values -> copy(config, values), abandoned));
+  }
+
+  /** Opens a pool. */
+  public static <T> CarpoolObjectPool<T> open(
       PooledObjectFactory<T> factory,
       GenericObjectPoolConfig<?> config,
-      @Nullable AbandonedConfig abandonedConfig) {
-    abandoned = AbandonedConfig.copy(abandonedConfig);
-    PoolConfig translated = ConfigTranslation.translate(config);
-    lifecycle = new FactoryLifecycle<>(factory, abandoned, translated.evictionPolicy());
-    // The factory gets no validation, retry or expiry that its author did not ask for.
-    PoolConfig.Builder settings =
-        translated.toBuilder()
-            .validateAfterIdle(PoolConfig.FOREVER)
-            .maxLifetime(PoolConfig.FOREVER)
-            .failFast(true)
-            .evictionPolicy(FactoryLifecycle.startingTests(translated.evictionPolicy()));
-    if (abandoned != null) {
-      Duration timeout = abandoned.getRemoveAbandonedTimeoutDuration();
-      settings
-          .abandonedTimeout(timeout.isZero() ? Duration.ofNanos(1) : timeout)
-          .logAbandoned(abandoned.getLogAbandoned())
-          .removeAbandonedOnBorrow(abandoned.getRemoveAbandonedOnBorrow())
-          .removeAbandonedOnMaintenance(abandoned.getRemoveAbandonedOnMaintenance());
-    }
-    engine = Carpool.create(lifecycle, settings.build());
+      @Nullable AbandonedConfig abandoned) {
+    ObjectPoolAdapter<T> pool =
+        new ObjectPoolAdapter<>(factory, new AdapterSettings<>(config), config, abandoned);
+    pool.registerMBean(GenericObjectPoolMXBean.class, config);
+    return pool;
   }
 
   @Override
   public T borrowObject() throws Exception {
+    requireOpen();
     try {
-      return handOver(engine.borrow());
+      return lend(engine.borrow());
     } catch (PoolException e) {
-      throw translate(e);
+      return recover(KEY, e, getMaxWaitDuration());
     }
   }
 
   @Override
   public T borrowObject(Duration maxWait) throws Exception {
+    requireOpen();
     try {
-      return handOver(engine.borrow(maxWait.isNegative() ? PoolConfig.FOREVER : maxWait));
+      return lend(engine.borrow(AdapterSettings.endlessIfNegative(maxWait)));
     } catch (PoolException e) {
-      throw translate(e);
+      return recover(KEY, e, maxWait);
     }
-  }
-
-  private T handOver(Lease<Member<T>> lease) {
-    Member<T> member = lease.get();
-    member.lease.setRelease(lease);
-    return member.pooled.getObject();
   }
 
   @Override
   public void returnObject(T object) {
-    Member<T> member = find(object, "Returned");
-    if (member == null) {
-      return;
+    Member<SingleKey, T> member = find(object, "Returned");
+    if (member != null) {
+      giveBack(member);
     }
-    Lease<Member<T>> lease = member.lease.getAndSet(null);
-    if (lease == null) {
-      throw new IllegalStateException("The object has already been returned to this pool");
-    }
-    if (member.watched) {
-      member.pooled.markReturning();
-    }
-    lease.close();
   }
 
   @Override
@@ -97,105 +94,112 @@ public final class ObjectPoolAdapter<T> implements CarpoolObjectPool<T> {
 
   @Override
   public void invalidateObject(T object, DestroyMode mode) throws Exception {
-    Member<T> member = find(object, "Invalidated");
-    if (member == null) {
-      return;
-    }
-    member.invalidatedAs = mode;
-    Lease<Member<T>> lease = member.lease.getAndSet(null);
-    if (lease == null) {
-      engine.retire(member);
-    } else {
-      lease.invalidate();
-    }
-    Exception failure = member.destroyFailure;
-    if (failure != null) {
-      throw failure;
-    }
-    if (!engine.isClosed()) {
-      addObject(); // GenericObjectPool replaces an invalidated object at once.
+    Member<SingleKey, T> member = find(object, "Invalidated");
+    if (member != null) {
+      invalidate(member, mode);
+      add(KEY); // GenericObjectPool replaces an invalidated object at once.
     }
   }
 
   /** With an AbandonedConfig an unknown object may be one that was removed, and is no mistake. */
-  private @Nullable Member<T> find(T object, String action) {
-    Member<T> member = lifecycle.find(object);
-    if (member == null && abandoned == null) {
-      throw new IllegalStateException(action + " object is not part of this pool");
+  private @Nullable Member<SingleKey, T> find(T object, String action) {
+    Member<SingleKey, T> member = lifecycle.find(KEY, object);
+    if (member == null && !isAbandonedConfig()) {
+      throw new IllegalStateException(action + " object not currently part of this pool");
     }
     return member;
   }
 
   @Override
   public void addObject() throws Exception {
-    add(engine::addObject);
+    requireOpen();
+    add(KEY);
   }
 
   @Override
   public void preparePool() throws Exception {
-    add(engine::prepare);
-  }
-
-  private void add(Runnable creation) throws Exception {
-    try {
-      creation.run();
-    } catch (PoolException e) {
-      if (e.reason() != PoolException.Reason.UNFIT) {
-        throw translate(e);
-      }
-      // The factory's exception reaches the caller, but failing testOnCreate only adds nothing.
-      if (e.getCause() != null) {
-        throw factoryFailure(e);
-      }
-    }
+    prepare(KEY);
   }
 
   @Override
-  public void evict() {
-    if (engine.isClosed()) {
-      throw new IllegalStateException("The pool is closed");
-    }
-    engine.evict();
+  public void setConfig(GenericObjectPoolConfig<T> config) {
+    change(values -> copy(config, values));
+  }
+
+  private static <T> void copy(
+      GenericObjectPoolConfig<?> from, GenericKeyedObjectPoolConfig<T> to) {
+    AdapterSettings.copy(from, to);
+    to.setMaxTotalPerKey(from.getMaxTotal());
+    to.setMaxIdlePerKey(from.getMaxIdle());
+    to.setMinIdlePerKey(from.getMinIdle());
   }
 
   @Override
-  public void use(T object) {
-    if (abandoned != null && abandoned.getUseUsageTracking()) {
-      Member<T> member = lifecycle.find(object);
-      if (member != null) {
-        member.pooled.use();
-      }
-    }
+  public int getMaxTotal() {
+    return values().getMaxTotalPerKey();
   }
 
   @Override
-  public void setSwallowedExceptionListener(SwallowedExceptionListener listener) {
-    engine.reconfigure(
-        engine.config().toBuilder()
-            .swallowedExceptionListener(failure ->
-                listener.onSwallowException(
-                    failure instanceof Exception e ? e : new Exception(failure)))
-            .build());
+  public void setMaxTotal(int value) {
+    change(values -> values.setMaxTotalPerKey(value));
   }
 
   @Override
-  public int getNumActive() {
-    return engine.stats().active();
+  public int getMaxIdle() {
+    return values().getMaxIdlePerKey();
   }
 
   @Override
-  public int getNumIdle() {
-    return engine.stats().idle();
+  public void setMaxIdle(int value) {
+    change(values -> values.setMaxIdlePerKey(value));
   }
 
   @Override
-  public void clear() {
-    engine.clear();
+  public int getMinIdle() {
+    return AdapterSettings.minIdle(values());
   }
 
   @Override
-  public void close() {
-    engine.close();
+  public void setMinIdle(int value) {
+    change(values -> values.setMinIdlePerKey(value));
+  }
+
+  @Override
+  public PooledObjectFactory<T> getFactory() {
+    return factory;
+  }
+
+  @Override
+  public String getFactoryType() {
+    Class<?> pooled =
+        pooledType(factory.getClass()) instanceof Class<?> known ? known : Object.class;
+    return factory.getClass().getName() + "<" + pooled.getName() + ">";
+  }
+
+  /** Returns what a type passes up as PooledObjectFactory's argument, if it is such a factory. */
+  private static @Nullable Type pooledType(Type type) {
+    Class<?> raw = (Class<?>) (type instanceof ParameterizedType p ? p.getRawType() : type);
+    Type found =
+        raw == PooledObjectFactory.class
+            ? raw.getTypeParameters()[0]
+            : Stream.concat(
+                    Stream.ofNullable(raw.getGenericSuperclass()),
+                    Arrays.stream(raw.getGenericInterfaces()))
+                .map(ObjectPoolAdapter::pooledType)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    int index = Arrays.<Type>asList(raw.getTypeParameters()).indexOf(found);
+    return index >= 0 && type instanceof ParameterizedType p
+        ? p.getActualTypeArguments()[index]
+        : found;
+  }
+
+  @Override
+  public Set<DefaultPooledObjectInfo> listAllObjects() {
+    return lifecycle.members().stream()
+        .map(member -> new DefaultPooledObjectInfo(member.view()))
+        .collect(toSet());
   }
 
   @Override
@@ -204,26 +208,32 @@ public final class ObjectPoolAdapter<T> implements CarpoolObjectPool<T> {
   }
 
   @Override
-  public String toString() {
-    return engine.describe();
+  @Nullable Lease<Member<SingleKey, T>> tryBorrow(SingleKey key) {
+    return engine.tryBorrow();
   }
 
-  private static Exception translate(PoolException e) {
-    return switch (e.reason()) {
-      case TIMEOUT, EXHAUSTED, UNFIT -> new NoSuchElementException(e.getMessage(), e.getCause());
-      case CREATE_FAILED -> factoryFailure(e);
-      case CLOSED -> new IllegalStateException(e.getMessage());
-      case INTERRUPTED -> {
-        Thread.interrupted(); // The exception takes the flag's place.
-        yield new InterruptedException(e.getMessage());
-      }
-    };
+  @Override
+  void addToEngine(SingleKey key) {
+    engine.addObject();
   }
 
-  private static Exception factoryFailure(PoolException e) {
-    if (e.getCause() instanceof Error error) {
-      throw error;
-    }
-    return e.getCause() instanceof Exception cause ? cause : e;
+  @Override
+  void prepareEngine(SingleKey key) {
+    engine.prepare();
+  }
+
+  @Override
+  void retire(Member<SingleKey, T> member) {
+    engine.retire(member);
+  }
+
+  @Override
+  int active(SingleKey key) {
+    return getNumActive();
+  }
+
+  @Override
+  int idle(SingleKey key) {
+    return getNumIdle();
   }
 }
