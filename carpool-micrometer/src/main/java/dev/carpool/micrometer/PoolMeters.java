@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.carpool.Carpool;
 import dev.carpool.CloseReason;
+import dev.carpool.KeyedCarpool;
+import dev.carpool.ManagedPool;
 import dev.carpool.PoolStats;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
@@ -19,40 +21,53 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 
-/** The meters of one pool. */
+/** The meters of one pool. They hold it weakly. */
 final class PoolMeters {
-  private final Carpool<?> pool;
+  private static final String MAX = "The limit on objects; negative for none";
+
+  private final ManagedPool pool;
   private final MeterRegistry registry;
   private final Tags tags;
   private final List<Meter> meters = new ArrayList<>();
 
-  PoolMeters(Carpool<?> pool, MeterRegistry registry) {
+  private PoolMeters(ManagedPool pool, MeterRegistry registry, Tags moreTags) {
     this.pool = pool;
     this.registry = registry;
-    tags = Tags.of("pool", pool.name());
+    tags = moreTags.and("pool", pool.name());
   }
 
-  List<Meter> register() {
-    gauge("active", "Objects lent now", p -> p.stats().active());
-    gauge("idle", "Objects not lent now", p -> p.stats().idle());
-    gauge("pending", "Borrowers and commands waiting now", p -> p.stats().pending());
-    gauge("pinned", "Sockets pinned to one caller now", p -> p.stats().sharing().pinned());
-    gauge("max", "The setting maxTotal", p -> p.config().maxTotal());
-    gauge("advised", "The size that recent traffic calls for", p -> p.sizingAdvice().maxTotal());
+  static List<Meter> ofPool(ManagedPool pool, MeterRegistry registry) {
+    PoolMeters all = new PoolMeters(pool, registry, Tags.empty());
+    all.registerCommon();
+    if (pool instanceof Carpool<?> plain) {
+      all.registerPlain(plain);
+    } else {
+      all.gauge("max", MAX, pool, p -> p.config().maxTotalAcrossKeys());
+    }
+    return all.meters;
+  }
+
+  static <K> List<Meter> ofKey(KeyedCarpool<K, ?> pool, K key, String tag, MeterRegistry registry) {
+    PoolMeters one = new PoolMeters(pool, registry, Tags.of("key", tag));
+    one.gauge("key.active", "Objects of a key lent now", pool, p -> p.counts(key).active());
+    one.gauge("key.idle", "Objects of a key not lent now", pool, p -> p.counts(key).idle());
+    one.gauge("key.pending", "Borrowers of a key waiting now", pool, p -> p.counts(key).waiters());
+    return one.meters;
+  }
+
+  private void registerPlain(Carpool<?> plain) {
+    gauge("max", MAX, plain, p -> p.config().maxTotal());
+    gauge(
+        "advised",
+        "The size that recent traffic calls for",
+        plain,
+        p -> p.sizingAdvice().maxTotal());
+    gauge("pinned", "Sockets pinned to one caller now", plain, p -> p.stats().sharing().pinned());
     gauge(
         "commands.per.round.trip",
         "Mean commands in a round trip",
+        plain,
         p -> p.stats().sharing().commandsPerRoundTrip());
-    timer("wait", "Waits of successful borrowers", PoolStats::borrowed, PoolStats::waitTime);
-    timer("hold", "Loans that have ended", PoolStats::ended, PoolStats::holdTime);
-    counter(
-        "timeouts",
-        "Borrows and commands that timed out or were refused",
-        tags,
-        PoolStats::timeouts);
-    counter("connects", "Objects made", tags, PoolStats::created);
-    counter("connect.failures", "Creations that failed", tags, PoolStats::createFailures);
-    counter("leaks", "Leaks found", tags, PoolStats::leaks);
     counter(
         "commands",
         "Commands sent by a pool that batches",
@@ -63,16 +78,31 @@ final class PoolMeters {
         "Round trips that carried them",
         tags,
         stats -> stats.sharing().roundTrips());
+  }
+
+  private void registerCommon() {
+    gauge("active", "Objects lent now", pool, p -> p.stats().active());
+    gauge("idle", "Objects not lent now", pool, p -> p.stats().idle());
+    gauge("pending", "Borrowers and commands waiting now", pool, p -> p.stats().pending());
+    timer("wait", "Waits of successful borrowers", PoolStats::borrowed, PoolStats::waitTime);
+    timer("hold", "Loans that have ended", PoolStats::ended, PoolStats::holdTime);
+    counter(
+        "timeouts",
+        "Borrows and commands that timed out or were refused",
+        tags,
+        PoolStats::timeouts);
+    counter("connects", "Objects made", tags, PoolStats::created);
+    counter("connect.failures", "Creations that failed", tags, PoolStats::createFailures);
+    counter("leaks", "Leaks found", tags, PoolStats::leaks);
     for (CloseReason reason : CloseReason.values()) {
       Tags withReason = tags.and("reason", reason.name().toLowerCase(Locale.ROOT));
       counter("closes", "Objects destroyed", withReason, stats -> stats.destroyed(reason));
     }
-    return meters;
   }
 
-  private void gauge(String name, String description, ToDoubleFunction<Carpool<?>> value) {
+  private <P> void gauge(String name, String description, P source, ToDoubleFunction<P> value) {
     meters.add(
-        Gauge.builder("carpool." + name, pool, value)
+        Gauge.builder("carpool." + name, source, value)
             .description(description)
             .tags(tags)
             .register(registry));

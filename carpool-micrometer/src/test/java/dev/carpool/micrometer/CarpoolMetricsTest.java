@@ -2,8 +2,10 @@ package dev.carpool.micrometer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.carpool.Carpool;
+import dev.carpool.KeyedCarpool;
 import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
@@ -11,6 +13,7 @@ import dev.carpool.Sharing;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -86,6 +89,54 @@ class CarpoolMetricsTest {
       metrics.close();
       pool("after").close();
       assertThat(registry.getMeters()).isEmpty();
+    }
+  }
+
+  @Test
+  void aKeyedPoolHasOneSetOfMetersAndCountsByKeyOnRequest() {
+    PoolConfig config = PoolConfig.builder().name("hosts").maxTotalAcrossKeys(10).build();
+    KeyedCarpool<String, Object> pool = KeyedCarpool.create(_ -> new Object(), config);
+    try (CarpoolMetrics metrics = CarpoolMetrics.ofAllPools();
+        pool) {
+      metrics.bindTo(registry);
+      int meters = registry.getMeters().size();
+      for (int key = 0; key < 100; key++) {
+        pool.borrow("host" + key).close();
+      }
+      pool.borrow("eu.example.com").holdIndefinitely();
+      assertThat(registry.getMeters()).hasSize(meters);
+
+      CarpoolMetrics europe = CarpoolMetrics.ofKey(pool, "eu.example.com", "eu");
+      europe.bindTo(registry);
+      assertThat(registry.scrape().lines())
+          .contains(
+              "carpool_active{pool=\"hosts\"} 1.0",
+              "carpool_max{pool=\"hosts\"} 10.0",
+              "carpool_connects_total{pool=\"hosts\"} 101.0",
+              "carpool_key_active{key=\"eu\",pool=\"hosts\"} 1.0",
+              "carpool_key_idle{key=\"eu\",pool=\"hosts\"} 0.0");
+      pool.close();
+      assertThat(registry.getMeters()).isEmpty();
+      europe.close();
+    }
+  }
+
+  @Test
+  void metersKeepNoDroppedPoolAndFollowTheNextOfItsName() {
+    PoolConfig config = PoolConfig.builder().name("dropped").jmxEnabled(false).build();
+    try (CarpoolMetrics metrics = CarpoolMetrics.ofAllPools()) {
+      metrics.bindTo(registry);
+      WeakReference<Object> dropped = new WeakReference<>(Carpool.create(Object::new, config));
+      await()
+          .until(() -> {
+            System.gc();
+            return dropped.refersTo(null);
+          });
+      try (Carpool<Object> next = Carpool.create(Object::new, config)) {
+        next.addObject();
+        assertThat(registry.get("carpool.idle").tag("pool", "dropped").gauge().value())
+            .isEqualTo(1);
+      }
     }
   }
 
