@@ -23,43 +23,24 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.commons.net.ftp.FTPClient;
-import org.apache.ftpserver.FtpServer;
-import org.apache.ftpserver.FtpServerFactory;
 import org.apache.ftpserver.ftplet.FtpException;
-import org.apache.ftpserver.listener.Listener;
-import org.apache.ftpserver.listener.ListenerFactory;
-import org.apache.ftpserver.usermanager.impl.BaseUser;
-import org.apache.ftpserver.usermanager.impl.WritePermission;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FtpSessionsTest {
-  private final String host = "127.0.0.1";
-  private final String user = "ada";
-  private final String password = "s3cret";
+  private final String host = LocalFtpServer.ADDRESS;
+  private final String user = LocalFtpServer.USER;
+  private final String password = LocalFtpServer.PASSWORD;
   @TempDir Path home;
-  private FtpServer server;
+  private LocalFtpServer server;
   private int port;
 
   @BeforeEach
   void start() throws FtpException {
-    ListenerFactory listeners = new ListenerFactory();
-    listeners.setServerAddress(host);
-    listeners.setPort(port);
-    Listener listener = listeners.createListener();
-    BaseUser account = new BaseUser();
-    account.setName(user);
-    account.setPassword(password);
-    account.setHomeDirectory(home.toString());
-    account.setAuthorities(List.of(new WritePermission()));
-    FtpServerFactory factory = new FtpServerFactory();
-    factory.addListener("default", listener);
-    factory.getUserManager().save(account);
-    server = factory.createServer();
-    server.start();
-    port = listener.getPort();
+    server = LocalFtpServer.start(home, port);
+    port = server.host().port();
   }
 
   @AfterEach
