@@ -26,8 +26,12 @@ public final class ObjectBench implements Callable<Integer> {
   @Option(
       names = "--cells",
       split = ",",
-      description = "T is threads, V virtual threads and P the pool's size.")
-  List<Cell> cells = List.of(Cell.values());
+      description =
+          "T is threads, V virtual threads, K keys and P the pool's size: ${COMPLETION-CANDIDATES}.")
+  List<Cell> cells = Cell.all(/* keyed= */ false);
+
+  @Option(names = "--keyed", description = "Time the cells with keys, in place of --cells.")
+  boolean keyed;
 
   @Option(names = "--contenders", split = ",", description = "The pools to time.")
   List<Contender> contenders = List.of(Contender.values());
@@ -62,9 +66,9 @@ public final class ObjectBench implements Callable<Integer> {
       millis = 500;
     }
     List<Sample> samples = new ArrayList<>();
-    for (Cell cell : cells) {
+    for (Cell cell : keyed ? Cell.all(keyed) : cells) {
       List<Contender> order = new ArrayList<>(contenders);
-      order.removeIf(contender -> cell == Cell.HOLD && contender == Contender.FLOOR);
+      order.removeIf(contender -> !cell.admits(contender));
       for (int round = 1; round <= rounds; round++) {
         for (Contender contender : order) {
           Sample sample = measure(cell, contender);
@@ -89,6 +93,7 @@ public final class ObjectBench implements Callable<Integer> {
             .include("PoolBenchmark." + cell.method)
             .param("contender", contender.name())
             .param("size", Integer.toString(cell.size))
+            .param("keys", Integer.toString(cell.keys))
             .threads(cell.threads)
             .forks(1)
             .warmupIterations(2)

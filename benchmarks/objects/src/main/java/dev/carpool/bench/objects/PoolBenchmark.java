@@ -39,6 +39,9 @@ public class PoolBenchmark {
   @Param("8")
   public int size;
 
+  @Param("0")
+  public int keys;
+
   private Subject subject =
       user -> {
         throw new IllegalStateException("Not set up");
@@ -63,7 +66,10 @@ public class PoolBenchmark {
   /** Fills the pool. */
   @Setup
   public void open(BenchmarkParams params) throws Exception {
-    subject = contender.open(size, params.getBenchmark().endsWith("virtual"));
+    subject =
+        keys > 0
+            ? new KeyedSubjects(keys, size).open(contender)
+            : contender.open(size, params.getBenchmark().endsWith("virtual"));
   }
 
   /** One borrow and return. */

@@ -4,10 +4,12 @@ import static dev.carpool.bench.objects.Contender.ADAPTER;
 import static dev.carpool.bench.objects.Contender.BAG;
 import static dev.carpool.bench.objects.Contender.CARPOOL;
 import static dev.carpool.bench.objects.Contender.COMMONS;
+import static dev.carpool.bench.objects.Contender.DEADLINE;
 import static dev.carpool.bench.objects.Contender.HOOKED;
 import static dev.carpool.bench.objects.Contender.STORMPOT;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -30,17 +32,24 @@ final class Report {
     Report report = new Report(samples);
     report.cycles();
     report.holds();
+    report.keyed();
     return report.text.toString();
   }
 
   private void cycles() {
     List<Cell> cells =
-        samples.stream().map(Sample::cell).filter(cell -> cell != Cell.HOLD).distinct().toList();
+        samples.stream()
+            .map(Sample::cell)
+            .filter(cell -> cell != Cell.HOLD && !cell.isKeyed())
+            .distinct()
+            .toList();
     if (cells.isEmpty()) {
       return;
     }
+    List<Contender> contenders =
+        Arrays.stream(Contender.values()).filter(cells.getFirst()::admits).toList();
     List<String> header = new ArrayList<>(List.of("Callers", "Pool"));
-    for (Contender contender : Contender.values()) {
+    for (Contender contender : contenders) {
       header.add(contender.title);
     }
     header.addAll(
@@ -49,7 +58,7 @@ final class Report {
     table("Borrow and return, million cycles a second", header);
     for (Cell cell : cells) {
       List<String> row = new ArrayList<>(List.of(cell.callers, Integer.toString(cell.size)));
-      for (Contender contender : Contender.values()) {
+      for (Contender contender : contenders) {
         row.add(number("%.1f", median(cell, contender, Sample::perSecond) / 1e6));
       }
       row.addAll(
@@ -59,6 +68,27 @@ final class Report {
               ratio(cell, CARPOOL, COMMONS),
               ratio(cell, ADAPTER, COMMONS),
               ratio(cell, HOOKED, COMMONS)));
+      row(row);
+    }
+  }
+
+  private void keyed() {
+    List<Cell> cells = samples.stream().map(Sample::cell).filter(Cell::isKeyed).distinct().toList();
+    if (cells.isEmpty()) {
+      return;
+    }
+    List<String> header = new ArrayList<>(List.of("Callers", "Keys", "Total"));
+    KeyedSubjects.contenders().forEach(contender -> header.add(contender.title));
+    header.addAll(List.of("÷ Commons", "With maxWait ÷ Commons", "ObjectPool ÷ Commons"));
+    table("Borrow and return by key, thousand cycles a second", header);
+    for (Cell cell : cells) {
+      String total = cell.size < 0 ? "no limit" : number("%,.0f", cell.size);
+      List<String> row = new ArrayList<>(List.of(cell.callers, number("%,.0f", cell.keys), total));
+      for (Contender contender : KeyedSubjects.contenders()) {
+        row.add(number("%,.1f", median(cell, contender, Sample::perSecond) / 1e3));
+      }
+      List.of(CARPOOL, DEADLINE, ADAPTER)
+          .forEach(contender -> row.add(ratio(cell, contender, COMMONS)));
       row(row);
     }
   }
