@@ -1,13 +1,13 @@
 package dev.carpool.jedis.faults;
 
 import static dev.carpool.jedis.faults.Waiting.SLACK;
+import static dev.carpool.testing.WriteLedger.SCRIPT;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.carpool.jedis.CommandNotSentException;
-import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.WriteLedger;
 import java.time.Duration;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
@@ -19,21 +19,14 @@ import redis.clients.jedis.Response;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
 
-/**
- * One thread of mixed traffic. Its nth write adds one to the nth byte of its own key, so the
- * servers show afterwards how often each write ran.
- */
+/** One thread of mixed traffic. */
 final class ChaosCaller {
-  private static final String SCRIPT =
-      "redis.call('BITFIELD', KEYS[1], 'INCRBY', 'u8', ARGV[1], 1) return ARGV[2]";
   private static final String PADDING = "x".repeat(70_000);
 
   private final Subject subject;
   private final String key;
   private final Random random;
-  private final BitSet acknowledged = new BitSet();
-  private final BitSet notRun = new BitSet();
-  private int writes;
+  private final WriteLedger ledger;
   private int calls;
   private int failures;
   private long slowestCommand;
@@ -41,6 +34,7 @@ final class ChaosCaller {
   ChaosCaller(Subject subject, String key, long seed) {
     this.subject = subject;
     this.key = key;
+    this.ledger = new WriteLedger(key);
     this.random = new Random(seed);
   }
 
@@ -88,12 +82,12 @@ final class ChaosCaller {
   }
 
   private void writeOnce(Consumer<String> write) {
-    int number = writes++;
+    int number = ledger.next();
     try {
       write.accept("#" + number);
-      acknowledged.set(number);
+      ledger.acknowledged(number);
     } catch (CommandNotSentException | JedisDataException refusal) {
-      notRun.set(number);
+      ledger.notRun(number);
       throw refusal;
     }
   }
@@ -109,21 +103,18 @@ final class ChaosCaller {
   }
 
   private void pipeline(String token) {
-    int first = writes;
-    writes += 5;
+    List<Integer> writes = IntStream.range(0, 5).mapToObj(_ -> ledger.next()).toList();
     List<Response<Object>> replies =
         subject.pipeline(pipeline ->
-            IntStream.range(first, writes)
-                .mapToObj(n -> pipeline.eval(SCRIPT, 1, key, "#" + n, token + n))
-                .toList());
-    for (int n = first; n < writes; n++) {
-      assertThat(replies.get(n - first).get()).isEqualTo(token + n);
-      acknowledged.set(n);
+            writes.stream().map(n -> pipeline.eval(SCRIPT, 1, key, "#" + n, token + n)).toList());
+    for (int n : writes) {
+      assertThat(replies.get(n - writes.getFirst()).get()).isEqualTo(token + n);
+      ledger.acknowledged(n);
     }
   }
 
   private void transaction(String token) {
-    int number = writes++;
+    int number = ledger.next();
     Object reply =
         subject
             .transaction(transaction -> transaction.eval(SCRIPT, 1, key, "#" + number, token))
@@ -132,15 +123,15 @@ final class ChaosCaller {
       throw error;
     }
     assertThat(reply).isEqualTo(token);
-    acknowledged.set(number);
+    ledger.acknowledged(number);
   }
 
   /**
    * If any of this reached the next borrower, its writes would go missing or its replies astray.
    */
   private void leaveStateBehind() {
-    int number = writes++;
-    notRun.set(number);
+    int number = ledger.next();
+    ledger.notRun(number);
     subject.onConnection(connection -> {
       connection.select(random.nextInt(2));
       connection.executeCommand(Protocol.Command.MULTI);
@@ -168,20 +159,8 @@ final class ChaosCaller {
     return new CommandArguments(Protocol.Command.ECHO).add(token);
   }
 
-  /** Checks that each write ran as often as its caller was told. */
-  void audit(List<RedisServer> servers) {
-    int[] runs = new int[writes];
-    for (RedisServer server : servers) {
-      String counts = server.command("GET", key);
-      for (int n = 0; n < counts.length(); n++) {
-        runs[n] += counts.charAt(n);
-      }
-    }
-    for (int n = 0; n < writes; n++) {
-      assertThat(runs[n])
-          .as("runs of write %d on %s", n, key)
-          .isBetween(acknowledged.get(n) ? 1 : 0, notRun.get(n) ? 0 : 1);
-    }
+  WriteLedger ledger() {
+    return ledger;
   }
 
   int calls() {
@@ -190,10 +169,6 @@ final class ChaosCaller {
 
   int failures() {
     return failures;
-  }
-
-  int acknowledgedWrites() {
-    return acknowledged.cardinality();
   }
 
   long slowestCommandMillis() {

@@ -1,24 +1,20 @@
-package dev.carpool.jedis.faults;
+package dev.carpool.testing;
 
-import static dev.carpool.jedis.faults.Waiting.eventually;
-import static dev.carpool.jedis.faults.Waiting.pause;
 import static java.time.Duration.ofMillis;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.carpool.launcher.ReservedPort;
-import dev.carpool.testing.FaultProxy;
-import dev.carpool.testing.RedisServer;
 import java.util.List;
 import java.util.Random;
-import redis.clients.jedis.DefaultRedisCredentials;
-import redis.clients.jedis.RedisCredentials;
 
 /**
  * Two servers behind one address, and every fault that can befall them. One server is the primary
  * and the other refuses writes. Each keeps its data through a kill, and they never copy it to each
  * other, so a write that ran once is on exactly one of them.
  */
-final class ChaosSite implements AutoCloseable {
+public final class ChaosSite implements AutoCloseable {
+  /** The user whose password the site changes. */
+  public static final String USER = "app";
+
   private static final String FIRST_PASSWORD = "password";
   private static final String CONFIG =
       """
@@ -32,7 +28,7 @@ final class ChaosSite implements AutoCloseable {
   private final ReservedPort nowhere = ReservedPort.reserve();
   private RedisServer primary = RedisServer.startWithConfig(CONFIG);
   private RedisServer standby = RedisServer.startWithConfig(CONFIG);
-  final FaultProxy proxy = FaultProxy.start(primary);
+  private final FaultProxy proxy = FaultProxy.start(primary);
   private volatile String password = FIRST_PASSWORD;
 
   ChaosSite(Random random) {
@@ -40,11 +36,17 @@ final class ChaosSite implements AutoCloseable {
     demote(standby);
   }
 
-  RedisCredentials credentials() {
-    return new DefaultRedisCredentials("app", password);
+  /** The address that clients connect to. */
+  public FaultProxy proxy() {
+    return proxy;
   }
 
-  List<RedisServer> servers() {
+  /** What a credentials provider would give now. It lags the servers during a rotation. */
+  public String password() {
+    return password;
+  }
+
+  public List<RedisServer> servers() {
     return List.of(primary, standby);
   }
 
@@ -89,12 +91,14 @@ final class ChaosSite implements AutoCloseable {
   private void restart() {
     primary.restart();
     setPassword(primary, password);
-    eventually(() -> assertThat(primary.info("loading")).isEqualTo("0"));
+    while (!primary.info("loading").equals("0")) {
+      pause(25);
+    }
   }
 
   private void limitClients(int most) {
     primary.command("CONFIG", "SET", "maxclients", Integer.toString(most));
-    primary.command("CLIENT", "KILL", "USER", "app");
+    primary.command("CLIENT", "KILL", "USER", USER);
   }
 
   private void failOver() {
@@ -116,7 +120,16 @@ final class ChaosSite implements AutoCloseable {
   }
 
   private static void setPassword(RedisServer server, String password) {
-    server.command("ACL", "SETUSER", "app", "resetpass", ">" + password);
+    server.command("ACL", "SETUSER", USER, "resetpass", ">" + password);
+  }
+
+  static void pause(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("Interrupted between faults", e);
+    }
   }
 
   @Override
