@@ -79,7 +79,8 @@ public final class CarpoolClient<L extends AbstractRedisClient> implements AutoC
    * Opens a pool. Closing it leaves the client open.
    *
    * @param connect opens one connection from {@link #lettuce}; it runs on a thread of the pool
-   * @param <C> {@code StatefulRedisConnection} or {@code StatefulRedisClusterConnection}
+   * @param <C> {@code StatefulRedisConnection}, {@code StatefulRedisMasterReplicaConnection} or
+   *     {@code StatefulRedisClusterConnection}
    */
   public <C extends StatefulConnection<?, ?>> Carpool<C> pool(
       Supplier<? extends CompletionStage<? extends C>> connect, PoolConfig config) {

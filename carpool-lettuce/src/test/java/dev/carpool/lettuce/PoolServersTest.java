@@ -1,5 +1,6 @@
 package dev.carpool.lettuce;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -9,11 +10,19 @@ import dev.carpool.PoolConfig;
 import dev.carpool.testing.RedisCluster;
 import dev.carpool.testing.RedisServer;
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ReadFrom;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.masterreplica.MasterReplica;
+import io.lettuce.core.output.IntegerOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.ProtocolKeyword;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -87,6 +96,64 @@ class PoolServersTest extends Fixture {
       }
     }
     assertThat(pool.stats().created()).isEqualTo(3);
+  }
+
+  @Test
+  void aReplicaServesBorrowersWhileItsPrimaryIsDown() throws Exception {
+    RedisServer primary = closing(RedisServer.start("--repl-diskless-sync-delay", "0"));
+    RedisServer replica = closing(RedisServer.start());
+    primary.command("SET", "key", "value");
+    replica.command("REPLICAOF", primary.host(), "" + primary.port());
+    eventually("copied", () -> assertThat(replica.command("GET", "key")).isEqualTo("value"));
+    var nodes = List.of(RedisURI.create(primary.url()), RedisURI.create(replica.url()));
+    var client =
+        closing(CarpoolClient.primaryReplica(nodes.getFirst(), ClientOptions.create(), null));
+    var pool =
+        closing(
+            client.pool(
+                () -> MasterReplica.connectAsync(client.lettuce(), StringCodec.UTF8, nodes),
+                PoolConfig.builder().maxTotal(1).build()));
+    try (var connection = pool.borrow().get()) {
+      connection.setReadFrom(ReadFrom.REPLICA);
+    }
+    try (var connection = pool.borrow().get()) {
+      assertThat(connection.sync().get("key")).isEqualTo("value");
+      assertThat(primary.calls("get")).as("the last borrower's ReadFrom is gone").isOne();
+    }
+
+    primary.kill();
+    Thread.sleep(700);
+
+    for (int i = 0; i < 2; i++) {
+      try (var connection = pool.borrow(RECOVERY).get()) {
+        connection.setReadFrom(ReadFrom.REPLICA);
+        assertThat(connection.sync().get("key")).isEqualTo("value");
+      }
+      pool.suspectAll();
+    }
+    try (var connection = pool.borrow().get()) {
+      var write = connection.async().incr("writes");
+      primary.restart();
+      assertThat(write.toCompletableFuture()).succeedsWithin(RECOVERY).isEqualTo(1L);
+    }
+  }
+
+  @Test
+  void aRenamedCommandDoesNotCostAConnectionEachTime() {
+    RedisServer server = closing(RedisServer.start("--rename-command", "INCR", "COUNT.UP"));
+    var pool = closing(LettuceCarpool.of(server.url()).pool());
+    ProtocolKeyword countUp = () -> "COUNT.UP".getBytes(US_ASCII);
+
+    for (long i = 1; i <= 300; i++) {
+      try (var connection = pool.borrow().get()) {
+        var arguments = new CommandArgs<>(StringCodec.UTF8).addKey("key");
+        Long count =
+            connection.sync().dispatch(countUp, new IntegerOutput<>(StringCodec.UTF8), arguments);
+        assertThat(count).isEqualTo(i);
+      }
+    }
+
+    assertThat(pool.stats().created()).as("only until the server has described it").isLessThan(30);
   }
 
   @Test

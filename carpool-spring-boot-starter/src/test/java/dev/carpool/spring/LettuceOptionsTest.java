@@ -8,7 +8,6 @@ import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
-import io.lettuce.core.json.DefaultJsonParser;
 import io.lettuce.core.protocol.DecodeBufferPolicies;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.lang.reflect.Field;
@@ -46,7 +45,7 @@ class LettuceOptionsTest {
     options.protocolVersion(ProtocolVersion.RESP3);
     options.readOnlyCommands(_ -> true);
     options.scriptCharset(StandardCharsets.ISO_8859_1);
-    options.jsonParser(DefaultJsonParser::new);
+    options.jsonParser(() -> null);
     options.socketOptions(SocketOptions.create());
     options.sslOptions(SslOptions.create());
     options.suspendReconnectOnProtocolFailure(true);

@@ -129,28 +129,28 @@ class SettingsTest {
                 "COMMAND",
                 "HIDDEN",
                 "--rename-command",
-                "STRLEN",
-                "SIZE",
+                "GET",
+                "FETCH",
                 "--rename-command",
-                "APPEND",
-                "EXTEND"));
+                "SET",
+                "PUT"));
     var app =
         apps.start(
             path,
             ".url=" + secretive.url(),
-            "carpool.read-commands=size, other.get",
-            "carpool.write-commands=EXTEND");
+            "carpool.read-commands=fetch, other.get",
+            "carpool.write-commands=PUT");
     var factory = app.getBean(CarpoolConnectionFactory.class);
     byte[] key = {'k'};
 
     for (int i = 0; i < 20; i++) {
       try (var connection = factory.getConnection()) {
-        connection.execute("EXTEND", key, key);
-        connection.execute("SIZE", key);
+        byte[] value = {(byte) i};
+        connection.execute("PUT", key, value);
+        assertThat(connection.execute("FETCH", key)).isEqualTo(value);
       }
     }
 
-    assertThat(secretive.command("GET", "k")).hasSize(20);
     assertThat(factory.pools().getFirst().stats().destroyed()).isZero();
   }
 

@@ -30,6 +30,6 @@ final class LettuceConnections {
   /** Closes once the commands issued so far have been answered. */
   static void closeAfterReplies(StatefulConnection<?, ?> connection) {
     var answered = connection.isOpen() ? ping(connection) : CompletableFuture.completedFuture("");
-    var _ = answered.handle((_, _) -> connection.closeAsync());
+    var _ = answered.exceptionally(_ -> "").thenCompose(_ -> connection.closeAsync());
   }
 }

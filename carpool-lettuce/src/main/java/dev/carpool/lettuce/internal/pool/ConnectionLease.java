@@ -4,6 +4,7 @@ import dev.carpool.Lease;
 import dev.carpool.lettuce.internal.client.GuardedClusterConnection;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
 import java.time.Duration;
 
 /** A lease on a connection. Closing either ends both. */
@@ -16,11 +17,16 @@ final class ConnectionLease<C extends StatefulConnection<?, ?>> implements Lease
   ConnectionLease(Lease<Pooled> lease, Loan loan) {
     this.lease = lease;
     this.loan = loan;
-    StatefulConnection<?, ?> pooled = lease.get().connection();
     this.connection =
-        pooled instanceof GuardedClusterConnection<?, ?> cluster
-            ? (C) new LentClusterConnection<>(cluster, loan)
-            : (C) new LentConnection<>((StatefulRedisConnection<?, ?>) pooled, loan);
+        (C)
+            switch (lease.get().connection()) {
+              case GuardedClusterConnection<?, ?> cluster ->
+                  new LentClusterConnection<>(cluster, loan);
+              case StatefulRedisMasterReplicaConnection<?, ?> nodes ->
+                  new LentPrimaryReplicaConnection<>(nodes, loan);
+              case StatefulConnection<?, ?> one ->
+                  new LentConnection<>((StatefulRedisConnection<?, ?>) one, loan);
+            };
   }
 
   @Override

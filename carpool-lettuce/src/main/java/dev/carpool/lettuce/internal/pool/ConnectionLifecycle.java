@@ -123,7 +123,7 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
     CompletableFuture<? extends StatefulConnection<?, ?>> opening =
         connect.get().toCompletableFuture();
     try {
-      Pooled pooled = new Pooled(opening.get(), open::remove);
+      Pooled pooled = new Pooled(opening.get(), open);
       pings.greet(pooled);
       commandTimeout = pooled.connection().getTimeout();
       open.add(pooled);

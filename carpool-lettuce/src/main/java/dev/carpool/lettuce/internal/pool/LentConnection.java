@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * What a borrower holds: a connection with synchronous, asynchronous and reactive APIs of its own,
  * all of which end at {@link #dispatch}. So one check sees, or refuses, every command.
  */
-final class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
+class LentConnection<K, V> extends StatefulRedisConnectionImpl<K, V>
     implements StatefulRedisConnection<K, V>, Dispatcher<K, V> {
   private final StatefulRedisConnection<K, V> pooled;
   private final Loan loan;

@@ -13,7 +13,6 @@ import dev.carpool.redis.ConnectionState;
 import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
@@ -122,7 +121,8 @@ final class Loan implements CallObserver {
   void reportSlowReply(Duration until) {
     boolean waits;
     synchronized (this) {
-      waits = !returning && blocking.isEmpty() && expectsReply();
+      // A lease that is still open on its return waits for the replies that undo its state.
+      waits = returning || (blocking.isEmpty() && expectsReply());
     }
     if (waits) {
       lease.blockFor(until);
@@ -155,13 +155,13 @@ final class Loan implements CallObserver {
     if (!autoFlush) {
       unflushed.add(call);
     }
-    // State is followed on one server and outside MULTI only.
-    spoiled |= !isStateless(call.trait()) && (call.isInMulti() || !isOneServer());
+    // State is not followed inside MULTI, nor on a cluster's nodes.
+    spoiled |= !isStateless(call.trait()) && (call.isInMulti() || isCluster());
     return true;
   }
 
-  private boolean isOneServer() {
-    return pooled.connection() instanceof StatefulRedisConnection;
+  private boolean isCluster() {
+    return !(pooled.connection() instanceof StatefulRedisConnection);
   }
 
   private static boolean isStateless(CommandTrait trait) {
@@ -178,6 +178,10 @@ final class Loan implements CallObserver {
 
   @Override
   public void ended(Call<?, ?, ?> call, Call.Ending ending) {
+    String error = call.error();
+    if (error != null && ErrorReply.of(error) == ErrorReply.READONLY) {
+      pooled.onReadOnlyReply();
+    }
     if (!call.isInMulti()) {
       if (!onlyPlain || ending != Call.Ending.ANSWERED) {
         record(call, ending);
@@ -287,11 +291,7 @@ final class Loan implements CallObserver {
    */
   private boolean mayReturnUnanswered() {
     return spoiled
-        || (onlyPlain
-            && dispatching.get() == 0
-            && isOneServer()
-            && !(pooled.connection() instanceof StatefulRedisMasterReplicaConnection)
-            && pooled.isResponsive());
+        || (onlyPlain && dispatching.get() == 0 && pooled.isOneServer() && pooled.isResponsive());
   }
 
   private void returnIfSettled() {
@@ -311,7 +311,7 @@ final class Loan implements CallObserver {
       if (unanswered) {
         pooled.keepOpenFor(this);
       }
-      reusable = first && !spoiled && state.canBeUndone() && pooled.isIntact();
+      reusable = first && !spoiled && state.canBeUndone() && pooled.isReusable();
       undo = state.undoCommands();
       if (reusable) {
         restorers.values().forEach(Runnable::run);

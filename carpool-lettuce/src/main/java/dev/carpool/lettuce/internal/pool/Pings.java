@@ -58,6 +58,17 @@ final class Pings {
    */
   void greet(Pooled pooled) throws InterruptedException, ExecutionException {
     CompletableFuture<String> pong = send(pooled.connection(), pooled);
+    if (pooled.isPrimaryReplica()) {
+      // Opening it has asked each node for its role. PING goes to the primary, if there is one.
+      var _ =
+          pong.exceptionally(failure -> {
+            if (!isAnswer(failure)) {
+              pooled.markWithoutPrimary();
+            }
+            return "";
+          });
+      return;
+    }
     try {
       if (!supervisor.options().isPingBeforeActivateConnection()) {
         pong.get();
@@ -82,12 +93,14 @@ final class Pings {
       return true;
     }
     List<SocketGuard> sockets = pooled.lastingSockets();
-    boolean severalNodes =
-        sockets.size() > 1 || pooled.connection() instanceof StatefulRedisClusterConnection;
+    if (sockets.isEmpty() && pooled.isPrimaryReplica()) {
+      // No socket could be frozen, and commands leave only after a new one's handshake.
+      return true;
+    }
     List<CompletableFuture<Boolean>> answers = new ArrayList<>();
     for (SocketGuard socket : sockets) {
       answers.add(socket.ping());
-      if (severalNodes) {
+      if (!pooled.isOneServer()) {
         socket.holdUntilReply();
       }
     }
@@ -120,8 +133,12 @@ final class Pings {
     Command<K, V, String> ping = new Command<>(CommandType.PING, new StatusOutput<>(on.getCodec()));
     Call<K, V, String> call = new Call<>(ping, supervisor, on.getTimeout(), false);
     call.reportTo(pooled);
-    on.dispatch(call);
-    call.deadline().start();
+    try {
+      on.dispatch(call);
+      call.deadline().start();
+    } catch (RuntimeException unroutable) {
+      call.completeExceptionally(unroutable);
+    }
     return call;
   }
 

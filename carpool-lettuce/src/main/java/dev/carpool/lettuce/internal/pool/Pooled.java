@@ -4,13 +4,13 @@ import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.CallObserver;
 import dev.carpool.lettuce.internal.socket.SocketGuard;
 import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ final class Pooled implements CallObserver {
   private final StatefulConnection<?, ?> connection;
   private final boolean survivesLostSockets;
   private final List<SocketGuard> sockets = new CopyOnWriteArrayList<>();
-  private final Consumer<Pooled> afterClose;
+  private final OpenConnections open;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   /** Loans that the pool has back while commands of theirs are unanswered. */
@@ -27,35 +27,40 @@ final class Pooled implements CallObserver {
 
   private volatile @Nullable Loan lastLoan;
   private volatile boolean broken;
+  private volatile boolean withoutPrimary;
   private volatile boolean destroyed;
 
-  Pooled(StatefulConnection<?, ?> connection, Consumer<Pooled> afterClose) {
-    this.afterClose = afterClose;
+  Pooled(StatefulConnection<?, ?> connection, OpenConnections open) {
+    this.open = open;
     this.connection = connection;
-    // One lost node must not cost the way to the others, which a new connection might wait for.
-    this.survivesLostSockets =
-        connection instanceof StatefulRedisClusterConnection
-            && connection.getOptions().isAutoReconnect();
+    // One lost node must not cost the way to the others, nor be missing from a new connection.
+    this.survivesLostSockets = !isOneServer() && connection.getOptions().isAutoReconnect();
+  }
+
+  boolean isOneServer() {
+    return connection instanceof StatefulRedisConnection && !isPrimaryReplica();
+  }
+
+  boolean isPrimaryReplica() {
+    return connection instanceof StatefulRedisMasterReplicaConnection;
   }
 
   StatefulConnection<?, ?> connection() {
     return connection;
   }
 
-  /** Returns the sockets that are open and are to stay so, and forgets the others. */
+  /** Returns the sockets that are open and are to stay so. */
   List<SocketGuard> lastingSockets() {
-    sockets.removeIf(socket -> !socket.isLasting());
-    return List.copyOf(sockets);
+    return sockets.stream().filter(SocketGuard::isLasting).toList();
   }
 
   /** Tells whether nothing has been lost: no socket, and no reply. */
   boolean isIntact() {
-    for (SocketGuard socket : sockets) {
-      if (!socket.isLasting()) {
-        if (!survivesLostSockets) {
+    if (!survivesLostSockets) {
+      for (SocketGuard socket : sockets) {
+        if (!socket.isLasting()) {
           return false;
         }
-        sockets.remove(socket);
       }
     }
     return !broken;
@@ -78,6 +83,23 @@ final class Pooled implements CallObserver {
 
   void markBroken() {
     broken = true;
+  }
+
+  /** Lettuce reads the roles of a fixed list of nodes only when it opens a connection. */
+  void onReadOnlyReply() {
+    if (isPrimaryReplica()) {
+      open.all().forEach(Pooled::markBroken);
+    }
+  }
+
+  /** Notes that it was opened while no primary answered, and so may never know of one. */
+  void markWithoutPrimary() {
+    withoutPrimary = true;
+  }
+
+  /** Tells whether it may serve another borrower. */
+  boolean isReusable() {
+    return isIntact() && !withoutPrimary;
   }
 
   void lentTo(Loan loan) {
@@ -116,12 +138,15 @@ final class Pooled implements CallObserver {
     broken = true;
     if (closed.compareAndSet(false, true)) {
       var _ = connection.closeAsync();
-      afterClose.accept(this);
+      open.remove(this);
     }
   }
 
   @Override
   public void adopt(SocketGuard socket) {
+    if (survivesLostSockets) {
+      sockets.removeIf(old -> !old.isLasting());
+    }
     sockets.add(socket);
   }
 
