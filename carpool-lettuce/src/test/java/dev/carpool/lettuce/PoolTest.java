@@ -8,6 +8,7 @@ import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.StatusOutput;
@@ -227,6 +228,15 @@ class PoolTest extends Fixture {
     holder.close();
 
     assertThat(pool.stats().idle()).isEqualTo(1);
+  }
+
+  @Test
+  void aRefusedHandshakeIsQuoted() {
+    RedisURI uri = RedisURI.create(server.url());
+    uri.setClientName("a b");
+    var pool = closing(LettuceCarpool.of(uri).pool());
+
+    assertThatThrownBy(pool::borrow).hasMessageContaining("Client names cannot contain spaces");
   }
 
   @Test

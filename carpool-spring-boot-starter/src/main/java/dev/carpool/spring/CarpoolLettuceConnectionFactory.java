@@ -37,12 +37,10 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionProvid
  */
 public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
     implements CarpoolConnectionFactory {
-  // Each command keeps its own deadline, which allows for blocking. Spring's wait would not.
-  private static final Duration NO_WAIT_LIMIT = Duration.ZERO;
-
   private final RedisConfiguration configuration;
   private final LettuceClientConfiguration given;
   private final LettuceSettings settings;
+  private final Duration springsWait;
 
   private volatile @Nullable PoolConfig poolConfig;
   private volatile DeclaredCommands commands = DeclaredCommands.NONE;
@@ -68,6 +66,7 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
     this.configuration = configuration;
     this.given = clientConfiguration;
     this.settings = new LettuceSettings(configuration, clientConfiguration, commandTimeout);
+    this.springsWait = settings.springsWait();
   }
 
   @Override
@@ -141,7 +140,7 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
 
   @Override
   protected AbstractRedisClient createClient() {
-    CarpoolClient<?> fresh = settings.newClient();
+    CarpoolClient<?> fresh = settings.newClient(commands);
     if (RedisConfiguration.isStaticMasterReplicaConfiguration(configuration)) {
       // Lettuce reads the roles of a fixed list of nodes only when it opens a connection.
       fresh.whenDemoted(() -> providers().forEach(PooledProvider::renew));
@@ -177,7 +176,7 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
       LettuceConnectionProvider provider,
       long timeout,
       int database) {
-    return super.doCreateLettuceConnection(shared, provider, NO_WAIT_LIMIT.toMillis(), database);
+    return super.doCreateLettuceConnection(shared, provider, springsWait.toMillis(), database);
   }
 
   @Override
@@ -188,7 +187,7 @@ public class CarpoolLettuceConnectionFactory extends LettuceConnectionFactory
       ClusterCommandExecutor executor,
       Duration timeout) {
     return super.doCreateLettuceClusterConnection(
-        shared, provider, topology, executor, NO_WAIT_LIMIT);
+        shared, provider, topology, executor, springsWait);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.carpool.testing.RedisCluster;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.SentinelGroup;
 import dev.carpool.testing.Threads;
+import io.lettuce.core.TimeoutOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
 import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -183,6 +186,27 @@ class FaultsTest {
     Thread.sleep(1000);
     server.restart();
     assertThat(call).succeedsWithin(Apps.RECOVERY).isEqualTo(1L);
+  }
+
+  @Test
+  void withTimeoutOptionsOffSpringStillStopsWaiting() {
+    RedisServer server = apps.closing(RedisServer.start());
+    LettuceClientOptionsBuilderCustomizer off =
+        options -> options.timeoutOptions(TimeoutOptions.create());
+    var builder =
+        new SpringApplicationBuilder(Apps.Minimal.class)
+            .initializers(Apps.bean(LettuceClientOptionsBuilderCustomizer.class, off));
+    var app = apps.start(builder, "lettuce", ".url=" + server.url(), ".timeout=1s");
+    StringRedisTemplate redis = Apps.redis(app);
+    eventually("connected", () -> redis.hasKey("key"));
+    Threads.Caller fails =
+        _ -> assertThatThrownBy(() -> redis.hasKey("key")).isInstanceOf(DataAccessException.class);
+
+    server.freeze();
+    Threads.PLATFORM.run(1, Duration.ofMillis(1900), fails);
+    app.getBean(LettuceConnectionFactory.class).setValidateConnection(true);
+    Threads.PLATFORM.run(1, Duration.ofMillis(3500), fails);
+    server.thaw();
   }
 
   @Test

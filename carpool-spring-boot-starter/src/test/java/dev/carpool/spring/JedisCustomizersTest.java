@@ -130,7 +130,7 @@ class JedisCustomizersTest {
             ".cluster.nodes=" + address(server));
 
     assertThat(redis(app).opsForValue().increment("key")).isOne();
-    assertThat(log).contains("is under 'redisConnectionFactory'", "max wait 9000 ms");
+    assertThat(log).contains("is under 'redisConnectionFactory'", "max wait unset");
     long before = slotMapReads(cluster);
     eventually("refreshed", () -> assertThat(slotMapReads(cluster)).isGreaterThan(before + 3));
 

@@ -195,22 +195,14 @@ public final class ClientBuilders {
       if (maxAttempts != null) {
         carpool.maxRedirects(maxAttempts);
       }
+      if (retryLimit != null) {
+        carpool.maxTotalRetriesDuration(retryLimit);
+      }
       if (refreshPeriod != null) {
         carpool.topologyRefreshPeriod(refreshPeriod);
       }
-      completer.complete(carpool, Summary.ofCluster(seeds), clientConfig, allowingRetries());
+      completer.complete(carpool, Summary.ofCluster(seeds), clientConfig, poolConfig);
       return carpool.client();
-    }
-
-    /** In Carpool, the wait for the pool bounds the retries too. */
-    private GenericObjectPoolConfig<?> allowingRetries() {
-      GenericObjectPoolConfig<?> pool = poolConfig.clone();
-      if (retryLimit != null
-          && !retryLimit.isZero()
-          && retryLimit.compareTo(pool.getMaxWaitDuration()) > 0) {
-        pool.setMaxWait(retryLimit);
-      }
-      return pool;
     }
   }
 }

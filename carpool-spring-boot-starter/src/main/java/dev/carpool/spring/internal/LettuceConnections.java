@@ -1,9 +1,12 @@
 package dev.carpool.spring.internal;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
@@ -13,8 +16,13 @@ final class LettuceConnections {
 
   /** Sends a PING. The future succeeds on any reply, an error too. */
   static CompletableFuture<String> ping(StatefulConnection<?, ?> connection) {
-    return CompletableFuture.completedFuture(connection)
-        .thenCompose(LettuceConnections::sendPing)
+    CompletableFuture<String> pong =
+        CompletableFuture.completedFuture(connection).thenCompose(LettuceConnections::sendPing);
+    Duration timeout = connection.getTimeout();
+    // The command has no deadline if the user has turned TimeoutOptions off.
+    return (timeout.isPositive()
+            ? pong.orTimeout(MILLISECONDS.convert(timeout), MILLISECONDS)
+            : pong)
         .exceptionallyCompose(failure ->
             failure.getCause() instanceof RedisCommandExecutionException
                 ? CompletableFuture.completedFuture("")

@@ -7,7 +7,6 @@ import io.lettuce.core.DriverInfo;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
-import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.List;
 import org.springframework.data.redis.connection.RedisConfiguration;
@@ -57,11 +56,18 @@ public record LettuceSettings(
         : client.getCommandTimeout();
   }
 
+  /**
+   * Returns how long Spring is to wait for a reply. Where each command keeps its own deadline,
+   * which allows for blocking as Spring's wait would not, that is zero for no limit.
+   */
+  public Duration springsWait() {
+    return options().getTimeoutOptions().isTimeoutCommands() ? Duration.ZERO : timeout;
+  }
+
   /** Says how long a command may take, and where to change that if nobody has chosen it. */
   @SuppressWarnings("ReferenceEquality") // Only the untouched default is that very object.
   public String describeTimeout() {
-    TimeoutOptions options =
-        client.getClientOptions().orElseGet(ClientOptions::create).getTimeoutOptions();
+    TimeoutOptions options = options().getTimeoutOptions();
     if (options.isTimeoutCommands() && !options.isApplyConnectionTimeout()) {
       return "command timeout from TimeoutOptions";
     }
@@ -78,28 +84,35 @@ public record LettuceSettings(
   }
 
   /** Returns a new client, which has not connected yet. */
-  public CarpoolClient<?> newClient() {
-    ClientOptions options = client.getClientOptions().orElseGet(ClientOptions::create);
-    ClientResources resources = client.getClientResources().orElse(null);
+  public CarpoolClient<?> newClient(DeclaredCommands commands) {
+    CarpoolClient.Builder builder =
+        CarpoolClient.builder()
+            .options(options())
+            .resources(client.getClientResources().orElse(null))
+            .readCommands(commands.readNames())
+            .writeCommands(commands.writeNames());
     if (server instanceof ClusterConfiguration cluster) {
       List<RedisURI> seeds =
           cluster.getClusterNodes().stream()
               .map(node -> uri(node.getRequiredHost(), node.getRequiredPort()))
               .toList();
-      ClusterClientOptions.Builder clusterOptions = clusterOptions(options);
+      ClusterClientOptions.Builder clusterOptions = clusterOptions(options());
       if (cluster.getMaxRedirects() != null) {
         clusterOptions.maxRedirects(cluster.getMaxRedirects());
       }
-      return CarpoolClient.cluster(seeds, clusterOptions.build(), resources);
+      return builder.options(clusterOptions.build()).cluster(seeds);
     }
     if (server instanceof StaticMasterReplicaConfiguration nodes) {
       WithHostAndPort first = nodes.getNodes().getFirst();
-      return CarpoolClient.primaryReplica(
-          uri(first.getHostName(), first.getPort()), options, resources);
+      return builder.primaryReplica(uri(first.getHostName(), first.getPort()));
     }
     return client.getReadFrom().isPresent()
-        ? CarpoolClient.primaryReplica(singleUri(), options, resources)
-        : CarpoolClient.of(singleUri(), options, resources);
+        ? builder.primaryReplica(singleUri())
+        : builder.of(singleUri());
+  }
+
+  private ClientOptions options() {
+    return client.getClientOptions().orElseGet(ClientOptions::create);
   }
 
   /** Lettuce's own copy forgets these. */

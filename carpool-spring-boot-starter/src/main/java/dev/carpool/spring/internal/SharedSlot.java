@@ -71,7 +71,8 @@ public final class SharedSlot {
         return connection;
       }
       LOG.debug("The shared connection failed validation", failure.get());
-      silent = failure.get().getCause() instanceof RedisCommandTimeoutException;
+      Throwable cause = failure.get().getCause();
+      silent = cause instanceof RedisCommandTimeoutException || cause instanceof TimeoutException;
     }
     try {
       await(replace(attempt));

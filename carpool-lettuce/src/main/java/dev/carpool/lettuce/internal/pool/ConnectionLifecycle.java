@@ -2,6 +2,7 @@ package dev.carpool.lettuce.internal.pool;
 
 import dev.carpool.Lifecycle;
 import dev.carpool.PoolConfig;
+import dev.carpool.lettuce.internal.client.Connects;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.RedisCommandExecutionException;
@@ -130,7 +131,7 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
       return pooled;
     } catch (Exception e) {
       var _ = opening.thenCompose(StatefulConnection::closeAsync);
-      throw e instanceof ExecutionException && e.getCause() instanceof Exception cause ? cause : e;
+      throw e instanceof ExecutionException ? Connects.explain(e) : e;
     }
   }
 

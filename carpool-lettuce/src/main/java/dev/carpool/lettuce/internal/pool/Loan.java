@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -326,8 +327,12 @@ final class Loan implements CallObserver {
           undo.stream()
               .map(command -> sendUndo(pooled.connection(), command))
               .toArray(CompletableFuture<?>[]::new);
-      var _ =
-          CompletableFuture.allOf(answers).whenComplete((ok, failure) -> giveBack(failure == null));
+      CompletableFuture<Void> undone = CompletableFuture.allOf(answers);
+      Duration timeout = pooled.connection().getTimeout();
+      if (!supervisor.timeouts().expiresCommands() && timeout.isPositive()) {
+        undone = undone.orTimeout(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+      }
+      var _ = undone.whenComplete((_, failure) -> giveBack(failure == null));
     }
   }
 

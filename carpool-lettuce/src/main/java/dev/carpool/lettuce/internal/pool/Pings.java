@@ -56,7 +56,7 @@ final class Pings {
    * Sends a new connection's first command, by which the pool finds its socket. The reply is
    * awaited only if the handshake may have asked the server nothing.
    */
-  void greet(Pooled pooled) throws InterruptedException, ExecutionException {
+  void greet(Pooled pooled) throws InterruptedException, ExecutionException, TimeoutException {
     CompletableFuture<String> pong = send(pooled.connection(), pooled);
     if (pooled.isPrimaryReplica()) {
       // Opening it has asked each node for its role. PING goes to the primary, if there is one.
@@ -71,7 +71,7 @@ final class Pings {
     }
     try {
       if (!supervisor.options().isPingBeforeActivateConnection()) {
-        pong.get();
+        pong.get(timeoutNanos(pooled.connection().getTimeout()), TimeUnit.NANOSECONDS);
       }
     } catch (ExecutionException e) {
       if (!isAnswer(e.getCause())) {
