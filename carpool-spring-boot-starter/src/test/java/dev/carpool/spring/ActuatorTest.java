@@ -3,6 +3,8 @@ package dev.carpool.spring;
 import static dev.carpool.spring.Apps.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.carpool.KeyedCarpool;
+import dev.carpool.PoolConfig;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import java.lang.management.ManagementFactory;
@@ -70,7 +72,10 @@ class ActuatorTest {
             driver.equals("lettuce")
                 ? "carpool_lettuce_commands_total [1-9]"
                 : "carpool_commands_per_round_trip\\{pool=\"redis\"} 1");
-    assertThat(get("/carpool").body()).contains("\"redis\"", "\"advice\"", "\"reason\"");
+    try (var keyed = KeyedCarpool.create((String host) -> host, PoolConfig.defaults())) {
+      assertThat(get("/carpool").body())
+          .contains("\"redis\"", "\"advice\"", "\"reason\"", "\"" + keyed.name() + "\"");
+    }
     assertThat(
             ManagementFactory.getPlatformMBeanServer()
                 .queryNames(new ObjectName("dev.carpool:*"), null))

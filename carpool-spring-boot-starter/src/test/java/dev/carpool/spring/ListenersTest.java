@@ -130,7 +130,11 @@ class ListenersTest {
     awaitBlocked(8 + 2);
     server.kill();
     Thread.sleep(Duration.ofSeconds(4));
+    // A LOADING reply would end a listener, on stock too.
+    proxy.refuseNew(true);
     server.restart();
+    eventually("loaded", () -> assertThat(server.info("loading")).isEqualTo("0"));
+    proxy.refuseNew(false);
     assertAllHear("restart");
   }
 
