@@ -46,8 +46,11 @@ class DroppedPoolTest {
     }
     // Users' code often refers back to its pool.
     pool.setSwallowedExceptionListener(_ -> pool.clear());
-    await().until(() -> factory.validations().getFirst() > 0);
-    Reference.reachabilityFence(pool);
+    try {
+      await().until(() -> factory.validations().getFirst() > 0);
+    } finally {
+      Reference.reachabilityFence(pool);
+    }
     return new WeakReference<>(factory);
   }
 

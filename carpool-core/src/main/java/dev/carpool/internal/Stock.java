@@ -509,7 +509,20 @@ final class Stock<T> {
     entries.stream()
         .filter(entry -> entry.is(Entry.CHECKING))
         .forEach(entry -> retire(entry, CloseReason.CLEARED));
-    return destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
+    if (!traits.runsOnCaller()) {
+      return destroyer.destroyIdle(Integer.MAX_VALUE, CloseReason.CLEARED);
+    }
+    // One thread destroys them in turn, so the others can be lent until their turn comes.
+    for (Entry<T> entry : idle.oldestFirst(config().lifo())) {
+      afterUnlock(() -> locked(() -> clearIfIdle(entry)));
+    }
+    return List.of();
+  }
+
+  private void clearIfIdle(Entry<T> entry) {
+    if (entry.is(Entry.IDLE) || entry.is(Entry.CHECKING)) {
+      retire(entry, CloseReason.CLEARED);
+    }
   }
 
   /** Follows a change of settings, except that it serves no waiter. */

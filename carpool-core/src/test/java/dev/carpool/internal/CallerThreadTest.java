@@ -76,6 +76,20 @@ class CallerThreadTest extends EngineFixture {
   }
 
   @Test
+  void aSlowClearLeavesTheOtherObjectsToBorrowers() {
+    open(config -> config.maxTotal(2).blockWhenExhausted(false));
+    fill(2);
+    script.on("destroy 1", Act.HANG);
+    CompletableFuture<Void> clearing =
+        CompletableFuture.runAsync(pool::clear, Thread::startVirtualThread);
+    until(() -> script.hanging() == 1);
+    assertThat(cycle()).isEqualTo(2);
+    script.release();
+    clearing.join();
+    assertThat(script.destroyed).containsOnlyKeys(1, 2);
+  }
+
+  @Test
   void aFailedCreationPassesItsPlaceToTheNextInLine() {
     open(config -> config.maxTotal(1));
     Lease<Integer> held = pool.borrow();

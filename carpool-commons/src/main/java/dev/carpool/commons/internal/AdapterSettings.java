@@ -50,7 +50,9 @@ final class AdapterSettings<T> {
     PoolConfig first = applied.config().toBuilder().evictionPolicy(policy).build();
     PoolConfig config = changeAbandoned(change(first, values), leaks);
     GenericKeyedObjectPoolConfig<T> given = applied.values();
-    ConfigTranslation.logDifferences(given, given.getMaxTotalPerKey(), given.getMaxIdlePerKey());
+    int maxIdle = given.getMaxIdlePerKey();
+    // The adapter keeps a maxIdle of 0 exactly.
+    ConfigTranslation.logDifferences(given, maxIdle == 0 ? 0 : given.getMaxTotalPerKey(), maxIdle);
     return config;
   }
 

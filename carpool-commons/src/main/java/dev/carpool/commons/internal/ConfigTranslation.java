@@ -61,7 +61,7 @@ public final class ConfigTranslation {
 
   static void logDifferences(BaseObjectPoolConfig<?> source, int maxTotal, int maxIdle) {
     logOnce(
-        limit(maxTotal) > limit(maxIdle) && maxIdle != 0,
+        limit(maxTotal) > limit(maxIdle),
         "A surplus over maxIdle is closed once it has gone unused for a second, not on its return");
     logOnce(
         !source

@@ -146,9 +146,8 @@ final class FactoryLifecycle<K, T> implements KeyedLifecycle<K, Member<K, T>> {
   @Override
   public void destroy(K key, Member<K, T> member, CloseReason reason) throws Exception {
     boolean leaked = reason == CloseReason.ABANDONED;
-    if (leaked
-        && settings.abandoned() instanceof AbandonedConfig config
-        && config.getLogAbandoned()) {
+    AbandonedConfig config = settings.abandoned();
+    if (leaked && config != null && config.getLogAbandoned()) {
       member.pooled.printStackTrace(config.getLogWriter());
     }
     members.remove(new Identity(key, member.pooled.getObject()), member);

@@ -162,10 +162,12 @@ public abstract class PoolAdapter<K, T> extends StatisticsAdapter<T> {
 
   @Override
   public void use(T object) {
-    if (settings.abandoned() instanceof AbandonedConfig config
-        && config.getUseUsageTracking()
-        && lifecycle.find(null, object) instanceof Member<K, T> member) {
-      member.pooled.use();
+    AbandonedConfig config = settings.abandoned();
+    if (config != null && config.getUseUsageTracking()) {
+      Member<K, T> member = lifecycle.find(null, object);
+      if (member != null) {
+        member.pooled.use();
+      }
     }
   }
 

@@ -227,7 +227,8 @@ public abstract class PropertiesAdapter<T> implements PoolProperties<T> {
 
   @Override
   public boolean getLogAbandoned() {
-    return settings.abandoned() instanceof AbandonedConfig config && config.getLogAbandoned();
+    AbandonedConfig config = settings.abandoned();
+    return config != null && config.getLogAbandoned();
   }
 
   @Override
@@ -242,8 +243,7 @@ public abstract class PropertiesAdapter<T> implements PoolProperties<T> {
 
   @Override
   public Duration getRemoveAbandonedTimeoutDuration() {
-    return settings.abandoned() instanceof AbandonedConfig config
-        ? config.getRemoveAbandonedTimeoutDuration()
-        : NEVER_ABANDONED;
+    AbandonedConfig config = settings.abandoned();
+    return config != null ? config.getRemoveAbandonedTimeoutDuration() : NEVER_ABANDONED;
   }
 }
