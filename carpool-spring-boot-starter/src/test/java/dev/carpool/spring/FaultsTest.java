@@ -189,6 +189,21 @@ class FaultsTest {
   }
 
   @Test
+  void withoutPoolingAnOutageFailsCallersAsSoonAsTheirOwnConnectWould() {
+    RedisServer server = apps.closing(RedisServer.start());
+    var redis =
+        Apps.redis(apps.start("lettuce unshared unpooled", ".url=" + server.url(), ".timeout=2s"));
+    redis.hasKey("key");
+    Threads.Caller fails =
+        _ -> assertThatThrownBy(() -> redis.hasKey("key")).isInstanceOf(DataAccessException.class);
+
+    server.freeze();
+    Threads.VIRTUAL.run(300, Duration.ofMillis(6500), fails);
+    server.kill();
+    Threads.PLATFORM.run(1, Duration.ofMillis(1500), fails);
+  }
+
+  @Test
   void withTimeoutOptionsOffSpringStillStopsWaiting() {
     RedisServer server = apps.closing(RedisServer.start());
     LettuceClientOptionsBuilderCustomizer off =

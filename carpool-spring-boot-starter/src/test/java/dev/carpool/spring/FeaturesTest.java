@@ -3,6 +3,7 @@ package dev.carpool.spring;
 import static dev.carpool.spring.Apps.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.carpool.spring.Shop.People;
 import dev.carpool.spring.Shop.Person;
@@ -204,6 +205,18 @@ class FeaturesTest {
     redis.opsForList().rightPush("jobs", "job");
 
     assertThat(pop.get()).isEqualTo("job");
+  }
+
+  @Test
+  void aCancelledTaskStillReleasesItsLock() {
+    redis.opsForValue().set("lock", "mine");
+
+    Thread.currentThread().interrupt();
+    // Lettuce throws, and sends the command all the same.
+    var _ = catchThrowable(() -> redis.delete("lock"));
+
+    assertThat(Thread.interrupted()).isTrue();
+    eventually("released", () -> assertThat(server.command("EXISTS", "lock")).isEqualTo("0"));
   }
 
   @Test

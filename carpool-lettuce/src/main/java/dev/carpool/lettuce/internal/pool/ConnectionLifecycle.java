@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,11 +29,13 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
   private static final Logger LOG = LoggerFactory.getLogger(ConnectionLifecycle.class);
   private static final long LEAST_RETRY_MILLIS = 50;
   private static final long MOST_RETRY_MILLIS = 300;
+  private static final long LEAST_SILENCE_MILLIS = 1000;
 
   private final Supervisor supervisor;
   private final Supplier<? extends CompletionStage<? extends StatefulConnection<?, ?>>> connect;
   private final OpenConnections open;
   private final Pings pings;
+  private final BiConsumer<Duration, Throwable> failWaiters;
 
   private volatile PoolConfig config;
   // Null until the first connection has been opened.
@@ -45,7 +48,9 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
       Supervisor supervisor,
       Supplier<? extends CompletionStage<? extends StatefulConnection<?, ?>>> connect,
       OpenConnections open,
-      PoolConfig config) {
+      PoolConfig config,
+      BiConsumer<Duration, Throwable> failWaiters) {
+    this.failWaiters = failWaiters;
     this.supervisor = supervisor;
     this.connect = connect;
     this.open = open;
@@ -87,6 +92,7 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
         // A server that has just restarted may not have its users yet.
         if (System.nanoTime() - start >= reconnectWaitNanos() || (isRefusedLogin(e) && !lostOne)) {
           retriedFailure = null;
+          failOthersIfSilent(Duration.ofNanos(System.nanoTime() - start), e);
           throw e;
         }
         if (retriedFailure == null) {
@@ -95,6 +101,16 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
         retriedFailure = e;
       }
       Thread.sleep(ThreadLocalRandom.current().nextLong(LEAST_RETRY_MILLIS, MOST_RETRY_MILLIS));
+    }
+  }
+
+  /**
+   * Without a size limit, borrowers queue only because the engine limits the connects in progress.
+   * With failFast, each turn of that queue would take another timeout.
+   */
+  private void failOthersIfSilent(Duration spent, Exception failure) {
+    if (config.failFast() && config.maxTotal() < 0 && spent.toMillis() >= LEAST_SILENCE_MILLIS) {
+      failWaiters.accept(spent, failure);
     }
   }
 

@@ -48,7 +48,7 @@ public final class ConnectionPool<C extends StatefulConnection<?, ?>> implements
       @Nullable Supplier<CompletableFuture<Void>> shutDownClient) {
     this.supervisor = supervisor;
     this.shutDownClient = shutDownClient;
-    this.lifecycle = new ConnectionLifecycle(supervisor, connect, open, config);
+    this.lifecycle = new ConnectionLifecycle(supervisor, connect, open, config, this::failWaiters);
     this.engine = Carpool.create(lifecycle, config);
   }
 
