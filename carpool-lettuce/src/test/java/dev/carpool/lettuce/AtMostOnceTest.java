@@ -144,19 +144,6 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
-  void waitDoesNotVouchForAWriteOnAnotherSocket() {
-    var connection = shared(proxy.url());
-    connection.sync().set("key", "value");
-    disconnect(connection);
-    proxy.heal();
-
-    assertThatThrownBy(() -> connection.sync().waitForReplication(0, 10))
-        .isInstanceOf(CommandNotSentException.class);
-    connection.sync().set("key", "again");
-    assertThat(connection.sync().waitForReplication(0, 10)).isZero();
-  }
-
-  @Test
   void aReadWhoseSocketIsResetIsRetried() {
     var redis = shared(proxy.url()).sync();
     redis.set("key", "value");

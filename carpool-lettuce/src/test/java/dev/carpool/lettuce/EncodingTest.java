@@ -2,9 +2,13 @@ package dev.carpool.lettuce;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.codec.StringCodec;
 import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
@@ -23,6 +27,37 @@ class EncodingTest extends Fixture {
 
     assertThat(redis.get(key)).isEqualTo(value);
     assertThat(codec.bytesCopied).isLessThan(4L * value.length);
+  }
+
+  @Test
+  void anyTextIsWrittenAsStockLettuceWritesIt() {
+    var text = shared(server.url()).sync();
+    var binary = closing(LettuceCarpool.of(server.url(), ByteArrayCodec.INSTANCE).shared()).sync();
+    char[] alphabet = {'a', 0xe9, 0x20ac, 0xd83d, 0xde00};
+    Random random = new Random(3);
+
+    for (int round = 0; round < 300; round++) {
+      StringBuilder value = new StringBuilder();
+      random.ints(random.nextInt(100), 0, alphabet.length).forEach(i -> value.append(alphabet[i]));
+      text.set("k", value.toString());
+
+      assertThat(ByteBuffer.wrap(binary.get(new byte[] {'k'})))
+          .isEqualTo(StringCodec.UTF8.encodeValue(value.toString()));
+    }
+  }
+
+  @Test
+  void aTransactionHasNoLimitOfItsOwn() throws Exception {
+    FaultProxy proxy = closing(FaultProxy.start(server));
+    var redis = shared(proxy.url()).async();
+    proxy.delay(Duration.ofMillis(100));
+
+    var _ = redis.multi();
+    for (int i = 0; i < 400_000; i++) {
+      var _ = redis.incr("counter");
+    }
+
+    assertThat(redis.exec().get().<Long>get(399_999)).isEqualTo(400_000);
   }
 
   /** Like a serializer, it learns a value's size only by writing it. */

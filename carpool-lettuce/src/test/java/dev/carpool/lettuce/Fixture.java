@@ -17,8 +17,8 @@ import org.junit.jupiter.api.AfterEach;
 
 /** Closes what a test opened, last first. */
 abstract class Fixture {
-  /** The promised five seconds, with slack for a loaded machine. */
-  static final Duration RECOVERY = Duration.ofSeconds(12);
+  /** The promised five seconds, with slack for a loaded machine that is short of a doubling. */
+  static final Duration RECOVERY = Duration.ofSeconds(8);
 
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
 

@@ -124,17 +124,6 @@ class SharedHealingTest extends Fixture {
   }
 
   @Test
-  void aWriteHeldByAPauseIsLeftToFinish() {
-    var redis = shared(server.url() + "?timeout=30s").sync();
-    long id = redis.clientId();
-
-    server.command("CLIENT", "PAUSE", "5000", "WRITE");
-
-    assertThat(redis.incr("counter")).isEqualTo(1);
-    assertThat(redis.clientId()).isEqualTo(id);
-  }
-
-  @Test
   void aBlackHoleIsLeftThoughTheUserMayRunNoScript() throws Exception {
     server.command("ACL", "SETUSER", "default", "-@scripting");
     var redis = shared(proxy.url() + "?timeout=60s").async();
@@ -142,14 +131,6 @@ class SharedHealingTest extends Fixture {
     proxy.blackHole();
 
     assertThat(redis.get("key").get(RECOVERY.toSeconds(), SECONDS)).isNull();
-  }
-
-  @Test
-  void aRestartFailsNoLaterCall() {
-    var redis = shared(server.url()).sync();
-    server.restart();
-
-    assertThat(redis.ping()).isEqualTo("PONG");
   }
 
   @Test

@@ -2,58 +2,154 @@ package dev.carpool.lettuce;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.carpool.testing.ChildJvm;
 import dev.carpool.testing.RedisServer;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
+/** Work that fits a heap on stock Lettuce fits it here, and a flood that does not is held back. */
+@Execution(ExecutionMode.CONCURRENT)
 class SmallHeapTest {
-  /** Writes as fast as it can to a frozen server, with small values and then with large ones. */
-  static final class Flood {
-    private Flood() {}
+  @ParameterizedTest
+  @CsvSource({
+    "flood, -Xmx256m",
+    "million, -Xmx1g",
+    "fan-out, -Xmx256m",
+    "slow reader, -Xmx128m",
+    "kept futures, -Xmx256m",
+    "huge values, -Xmx256m -XX:MaxDirectMemorySize=160m"
+  })
+  void fits(String work, String memory) {
+    List<String> flags = List.of((memory + " -XX:+ExitOnOutOfMemoryError").split(" "));
 
-    public static void main(String[] args) {
-      try (RedisServer server = RedisServer.start()) {
-        for (int size : new int[] {10, 200_000}) {
-          try (var connection = LettuceCarpool.of(server.url()).shared()) {
-            connection.setTimeout(Duration.ofMillis(200));
-            server.freeze();
-            long end = System.nanoTime() + Duration.ofSeconds(3).toNanos();
-            while (System.nanoTime() < end) {
-              var _ = connection.async().set("key", "x".repeat(size));
-            }
-            server.thaw();
+    assertThat(ChildJvm.run(flags, Duration.ofSeconds(170), Work.class, work)).contains("fitted");
+  }
+
+  static final class Work {
+    private Work() {}
+
+    public static void main(String[] args) throws Exception {
+      try (RedisServer server = RedisServer.start();
+          var connection = LettuceCarpool.of(server.url() + "?timeout=150s").shared()) {
+        switch (args[0]) {
+          case "flood" -> flood(server);
+          case "million" -> queueAMillion(server, connection);
+          case "fan-out" -> fanOut(connection);
+          case "slow reader" -> readSlowly(connection);
+          case "kept futures" -> keepFutures(connection);
+          case "huge values" -> setHugeValues(server, connection);
+          default -> throw new IllegalArgumentException(args[0]);
+        }
+      }
+      System.out.println("fitted");
+    }
+
+    /** Writes as fast as it can to a frozen server, with small values and then with large ones. */
+    private static void flood(RedisServer server) {
+      for (int size : new int[] {10, 200_000}) {
+        try (var connection = LettuceCarpool.of(server.url()).shared()) {
+          connection.setTimeout(Duration.ofMillis(200));
+          server.freeze();
+          long end = System.nanoTime() + Duration.ofSeconds(3).toNanos();
+          while (System.nanoTime() < end) {
+            var _ = connection.async().set("key", "x".repeat(size));
           }
+          server.thaw();
         }
       }
     }
-  }
 
-  @Test
-  void aFloodAtAFrozenServerFitsInASmallHeap(@TempDir Path folder) throws Exception {
-    Path log = folder.resolve("log");
-    Process flood =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                // One queue of 32 MiB sent and one unsent, each as strings and as bytes, is 128
-                // MiB.
-                "-Xmx256m",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Flood.class.getName())
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile())
-            .start();
-    try {
-      assertThat(flood.waitFor(2, TimeUnit.MINUTES)).isTrue();
-    } finally {
-      flood.destroyForcibly();
+    /** From a thread that cannot wait for room. */
+    private static void queueAMillion(
+        RedisServer server, StatefulRedisConnection<String, String> connection) throws Exception {
+      server.freeze();
+      var last =
+          Mono.fromCallable(
+                  () -> {
+                    for (int i = 1; i < 1_000_000; i++) {
+                      var _ = connection.async().set("key:" + i % 1000, "value:" + i);
+                    }
+                    return connection.async().set("last", "value");
+                  })
+              .subscribeOn(Schedulers.parallel())
+              .toFuture()
+              .get();
+      server.thaw();
+      assertThat(last.get()).isEqualTo("OK");
+      assertThat(server.calls("set")).isEqualTo(1_000_000);
     }
 
-    assertThat(flood.exitValue()).as(Files.readString(log)).isZero();
+    private static void fanOut(StatefulRedisConnection<String, String> connection)
+        throws Exception {
+      var async = connection.async();
+      var fromCallback =
+          async
+              .blpop(0.1, "empty")
+              .thenCompose(_ ->
+                  CompletableFuture.allOf(
+                      Stream.generate(() -> async.incr("counter").toCompletableFuture())
+                          .limit(50_000)
+                          .toArray(CompletableFuture<?>[]::new)));
+      fromCallback.toCompletableFuture().get();
+
+      var reactive = connection.reactive();
+      async.setrange("source", 200_000, "x").get();
+      var copies =
+          Flux.range(0, 600)
+              .flatMap(i -> reactive.get("source").flatMap(value -> reactive.set("copy", value)));
+      assertThat(copies.count().block()).isEqualTo(600);
+    }
+
+    private static void readSlowly(StatefulRedisConnection<String, String> connection) {
+      String value = "x".repeat(100_000);
+      IntStream.range(0, 2000).forEach(_ -> connection.sync().rpush("long", value));
+      IntStream.range(0, 10).forEach(_ -> connection.sync().rpush("short", value));
+      var reactive = connection.reactive();
+
+      // The wait for the first element is long enough for all of the reply to arrive.
+      var slow =
+          reactive
+              .lrange("long", 0, -1)
+              .index()
+              .concatMap(one -> Mono.delay(Duration.ofMillis(one.getT1() == 0 ? 4000 : 1)), 1);
+      assertThat(slow.count().block()).isEqualTo(2000);
+
+      // Each element waits for a command that is behind the rest of the reply.
+      var nested = reactive.lrange("short", 0, -1).concatMap(_ -> reactive.incr("counter"), 1);
+      assertThat(nested.blockLast(Duration.ofSeconds(30))).isEqualTo(10);
+    }
+
+    private static void keepFutures(StatefulRedisConnection<String, String> connection)
+        throws Exception {
+      String value = "x".repeat(1000);
+      List<RedisFuture<String>> kept =
+          Stream.generate(() -> connection.async().set("key", value)).limit(300_000).toList();
+      for (RedisFuture<String> one : kept) {
+        assertThat(one.get()).isEqualTo("OK");
+      }
+    }
+
+    private static void setHugeValues(
+        RedisServer server, StatefulRedisConnection<String, String> connection) {
+      connection.sync().set("text", "x".repeat(60_000_000));
+      try (var binary = LettuceCarpool.of(server.url(), ByteArrayCodec.INSTANCE).shared()) {
+        binary.sync().set(new byte[] {'b'}, new byte[140_000_000]);
+      }
+      assertThat(connection.sync().strlen("text")).isEqualTo(60_000_000);
+      assertThat(connection.sync().strlen("b")).isEqualTo(140_000_000);
+    }
   }
 }

@@ -25,6 +25,10 @@ public final class ServerProbe implements AutoCloseable {
   private static final long SHORTEST_PATIENCE = Nanos.ofMillis(500);
   private static final long LONGEST_PATIENCE = Nanos.ofMillis(2000);
 
+  // Spreads the connections over the 5 s for which each may stay silent, so that one soon follows
+  // the end of an outage.
+  private static final long CONNECT_GAP = Nanos.ofMillis(1500);
+
   // Saves a consumer that blocks again and again a new connection for each time.
   private static final long KEEP = Nanos.ofMillis(10_000);
 
@@ -116,7 +120,8 @@ public final class ServerProbe implements AutoCloseable {
       if (now < connectAgainAt || connections.size() + connecting >= MOST_CONNECTIONS) {
         return null;
       }
-      connectAgainAt = now + patience;
+      boolean first = connections.size() + connecting == 0;
+      connectAgainAt = now + (first ? patience : Math.max(patience, CONNECT_GAP));
       connecting++;
       return this::connect;
     }
@@ -128,7 +133,7 @@ public final class ServerProbe implements AutoCloseable {
     open.remove(due);
     open.add(due);
     due.askAgainAt = now + patience;
-    connectAgainAt = now + patience;
+    connectAgainAt = Math.max(connectAgainAt, now + patience);
     return () -> put(due, ready, now);
   }
 
@@ -144,7 +149,7 @@ public final class ServerProbe implements AutoCloseable {
                 }
               }
               if (failure == null) {
-                offer(connection);
+                offer(connection, false);
               }
             });
   }
@@ -165,16 +170,17 @@ public final class ServerProbe implements AutoCloseable {
                   question.answer = answer;
                 }
               }
-              offer(connection);
+              offer(connection, true);
             });
   }
 
-  private void offer(ControlConnection connection) {
+  private void offer(ControlConnection connection, boolean answered) {
     boolean wanted;
     synchronized (this) {
       wanted = !closed && idle == null;
       if (wanted) {
         idle = connection;
+        connectAgainAt = answered ? Long.MIN_VALUE : connectAgainAt;
       }
     }
     if (wanted) {

@@ -178,7 +178,9 @@ public final class SilenceMonitor {
         return Verdict.DEAD;
       }
       suspect = evidence;
-      long grace = Math.min(Math.max(unit, 2 * (silence - askedAt)), LONGEST_GRACE);
+      // An answer within a second shows no outage: the probe may have had to connect.
+      long outage = command.nothingToLose() ? 0 : 2 * (silence - askedAt) - SECOND;
+      long grace = Math.clamp(outage, unit, LONGEST_GRACE);
       // A server that has only just resumed has only just begun the block.
       long blockAgain = suspect && answer instanceof Boolean ? block : 0;
       askAt = Nanos.plus(silence + grace, blockAgain);

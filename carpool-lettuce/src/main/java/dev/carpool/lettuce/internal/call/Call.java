@@ -9,6 +9,8 @@ import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.redis.Arguments;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.flow.ReplicaWait;
+import dev.carpool.redis.time.Nanos;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.internal.ExceptionFactory;
@@ -292,12 +294,23 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
     replyBegun = false;
     CommandOutput<K, V, T> output = super.getOutput();
-    if ((getType() == CommandType.XREAD || getType() == CommandType.XREADGROUP)
+    if (output != null && trait == CommandTrait.WAIT) {
+      deferred = waitOutput(output);
+    } else if (output != null
         && !inMulti
-        && output != null) {
+        && (getType() == CommandType.XREAD || getType() == CommandType.XREADGROUP)) {
       deferred = new DeferredOutput<>(output);
     }
     return bytes;
+  }
+
+  private @Nullable WaitOutput<K, V, T> waitOutput(CommandOutput<K, V, T> output) {
+    Outbox room = outbox;
+    if (room == null || !room.earlierWrites().areUncounted()) {
+      return null;
+    }
+    ReplicaWait wait = ReplicaWait.of(arguments(), !inMulti, Nanos::now);
+    return wait == null ? null : new WaitOutput<>(output, wait, room.earlierWrites(), inMulti);
   }
 
   /** Once the call is written, Lettuce asks for the output only to decode the reply into it. */
@@ -343,6 +356,12 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /** Takes the server's reply, which is in the output. */
   @Override
   public void complete() {
+    if (deferred instanceof WaitOutput<K, V, T> answer
+        && answer.needsCheck()
+        && socket instanceof Sender asked) {
+      answer.check(this, asked);
+      return;
+    }
     if (end() == Stage.ENDED) {
       return;
     }

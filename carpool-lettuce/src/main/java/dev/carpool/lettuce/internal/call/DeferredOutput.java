@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  * Keeps a reply from its output until it is whole, so that the command can be sent again if the
  * reply is cut short. A reply that grows large is passed on as it comes.
  */
-final class DeferredOutput<K, V, T> extends CommandOutput<K, V, T> {
+class DeferredOutput<K, V, T> extends CommandOutput<K, V, T> {
   private static final int MOST_BYTES = 1 << 20;
   private static final int BYTES_PER_STEP = 32;
 
-  private final CommandOutput<K, V, T> target;
+  final CommandOutput<K, V, T> target;
   private final List<Runnable> steps = new ArrayList<>();
   private long bytes;
   private boolean passing;
@@ -33,14 +33,14 @@ final class DeferredOutput<K, V, T> extends CommandOutput<K, V, T> {
   }
 
   /** Fills the output with what has come. Throws what the output or its codec does. */
-  void passOn() {
+  final void passOn() {
     passing = true;
     List<Runnable> due = List.copyOf(steps);
     steps.clear();
     due.forEach(Runnable::run);
   }
 
-  private void add(Runnable step) {
+  final void add(Runnable step) {
     if (passing) {
       step.run();
     } else {

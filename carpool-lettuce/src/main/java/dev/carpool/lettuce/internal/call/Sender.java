@@ -1,6 +1,7 @@
 package dev.carpool.lettuce.internal.call;
 
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.spi.ControlConnection;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,9 @@ public interface Sender {
   void holdUntilAnswered();
 
   void onErrorReply(ErrorReply error);
+
+  /** Returns the way to ask its server a question, with its own credentials. */
+  ControlConnection.Connector server();
 
   void abort(String why);
 

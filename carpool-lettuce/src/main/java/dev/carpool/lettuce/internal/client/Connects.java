@@ -11,6 +11,7 @@ import io.lettuce.core.internal.Exceptions;
 import io.netty.channel.Channel;
 import io.netty.util.AttributeKey;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
 /** What Carpool adds to a connection's first connect. */
@@ -18,24 +19,37 @@ public final class Connects {
   private static final AttributeKey<Supplier<RedisURI>> SETTINGS =
       AttributeKey.valueOf(Connects.class, "settings");
 
+  private static final AttributeKey<AtomicBoolean> REPEAT =
+      AttributeKey.valueOf(Connects.class, "repeat");
+
   private Connects() {}
 
-  /** Connects, and does so once more if another of the name's addresses has answered first. */
+  /** Connects, and does so once more if the server answers elsewhere than on this socket. */
   static <T> ConnectionFuture<T> open(
       ConnectionBuilder builder, Supplier<ConnectionFuture<T>> connect) {
     if (builder.getRedisURI() != null) {
       builder.bootstrap().attr(SETTINGS, () -> withPresentCredentials(builder));
     }
+    AtomicBoolean repeat = new AtomicBoolean();
+    builder.bootstrap().attr(REPEAT, repeat);
     ConnectionFuture<T> first = connect.get();
     CompletableFuture<T> outcome =
         first
             .toCompletableFuture()
             .exceptionallyCompose(failure ->
-                Exceptions.unwrap(failure) instanceof AddressFallback.Superseded
+                repeat.get() || Exceptions.unwrap(failure) instanceof AddressFallback.Superseded
                     ? connect.get()
                     : CompletableFuture.failedFuture(failure));
     // Only a future that is derived from Lettuce's knows the address, once that is resolved.
     return first.handle((_, _) -> outcome).thenCompose(same -> same);
+  }
+
+  /** Says that the socket is about to be closed in its handshake, though the server answers. */
+  public static void worthRepeating(Channel socket) {
+    AtomicBoolean repeat = socket.attr(REPEAT).get();
+    if (repeat != null) {
+      repeat.set(true);
+    }
   }
 
   /** Returns the TLS settings and the credentials of a socket's connection. */
@@ -65,8 +79,13 @@ public final class Connects {
     return thrown instanceof RedisConnectionException
             && root instanceof RedisCommandExecutionException
         ? new RedisConnectionException(
-            thrown.getMessage() + ": the server refused the handshake: " + root.getMessage(),
+            thrown.getMessage() + ": the server refused the handshake: " + withoutArguments(root),
             thrown.getCause())
         : thrown;
+  }
+
+  /** The server quotes the arguments of a command that it lacks, and AUTH's is the password. */
+  private static String withoutArguments(Throwable refusal) {
+    return String.valueOf(refusal.getMessage()).replaceFirst("(?s),? with args.*", "");
   }
 }

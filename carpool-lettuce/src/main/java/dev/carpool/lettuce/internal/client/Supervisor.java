@@ -33,6 +33,7 @@ public final class Supervisor {
   private final int queueLimit;
   private final @Nullable ClientResources ownResources;
   private final ClientResources resources;
+  private final ClientOptions usersOptions;
   private final ClientOptions options;
   private final Timeouts timeouts;
   private final CommandCatalog catalog;
@@ -69,6 +70,7 @@ public final class Supervisor {
     this.catalog = catalog;
     this.queueLimit = usersOptions.getRequestQueueSize();
     this.timeouts = new Timeouts(usersOptions.getTimeoutOptions(), uri.getTimeout(), catalog);
+    this.usersOptions = usersOptions;
     this.options = GuardedSetup.options(usersOptions, timeouts);
     this.uri = uri;
     AddressFallback fallback = new AddressFallback(base.addressResolverGroup());
@@ -108,6 +110,10 @@ public final class Supervisor {
 
   ClientResources resources() {
     return resources;
+  }
+
+  ClientOptions usersOptions() {
+    return usersOptions;
   }
 
   public ClientOptions options() {

@@ -4,6 +4,7 @@ import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.time.Timeouts;
+import dev.carpool.redis.flow.EarlierWrites;
 import dev.carpool.redis.time.Nanos;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisException;
@@ -13,6 +14,7 @@ import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
@@ -35,6 +37,7 @@ public final class Outbox extends ForwardingWriter {
   private final Supervisor supervisor;
   private final QueueLimit limit;
   private final Isolation isolation = new Isolation();
+  private final EarlierWrites earlierWrites = new EarlierWrites(Nanos::now);
   private final BlockingLine line = new BlockingLine();
 
   private final Backlog backlog = new Backlog();
@@ -43,7 +46,6 @@ public final class Outbox extends ForwardingWriter {
   private final Runnable drainInTurn = this::drainInTurn;
 
   private volatile @Nullable Sender socket;
-  private volatile @Nullable Sender lastWriter;
   private volatile @Nullable Throwable lastConnectFailure;
   private volatile long lostAt;
   private volatile boolean autoFlush = true;
@@ -156,6 +158,11 @@ public final class Outbox extends ForwardingWriter {
       current.holdUntilReply();
     } else if (ending == Call.Ending.NOT_SENT) {
       noteSpent(call);
+    } else if (earlierWrites.areUncounted()
+        && ending == Call.Ending.ANSWERED
+        && call.error() == null
+        && !call.isInMulti()) {
+      earlierWrites.onSucceeded(call.arguments());
     }
   }
 
@@ -261,6 +268,10 @@ public final class Outbox extends ForwardingWriter {
   }
 
   public void connected(Sender fresh) {
+    Sender last = socket;
+    if (last != null && !Objects.equals(last.peer(), fresh.peer())) {
+      earlierWrites.onMoved();
+    }
     socket = fresh;
     lastConnectFailure = null;
     wake();
@@ -307,15 +318,8 @@ public final class Outbox extends ForwardingWriter {
     return lastConnectFailure;
   }
 
-  public void wroteOn(Sender writer) {
-    if (!writer.equals(lastWriter)) {
-      lastWriter = writer;
-    }
-  }
-
-  /** Tells whether WAIT on this socket would count the connection's last write. */
-  public boolean lastWroteOn(Sender asker) {
-    return lastWriter == null || asker.equals(lastWriter);
+  public EarlierWrites earlierWrites() {
+    return earlierWrites;
   }
 
   public int waiting() {

@@ -166,6 +166,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     if (outbox == null) {
       owed.leave(left);
     } else {
+      outbox.earlierWrites().onLost(watchdog.silence());
       left.addAll(unwritten);
       unwritten.clear();
       outbox.disconnected(this, left);
@@ -255,8 +256,6 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
       } else {
         call.fail("its transaction lost its connection or a command; DISCARD ends it", null);
       }
-    } else if (trait == CommandTrait.WAIT && outbox != null && !outbox.lastWroteOn(this)) {
-      call.fail("the socket that carried the last write is gone, and only it could tell", null);
     }
     call.restoreBytes();
     if (!call.claim(this)) {
@@ -272,7 +271,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
       observer.adopt(this);
     }
     if (outbox != null && trait.mayWrite() && trait != CommandTrait.EXCLUSIVE) {
-      outbox.wroteOn(this);
+      outbox.earlierWrites().onWriteSent();
     }
     switch (trait) {
       case MULTI -> openMulti = transaction;
@@ -351,7 +350,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     coalescer.writeText(text);
   }
 
-  /** Returns the way to ask this socket's server a question, with this socket's credentials. */
+  @Override
   public ControlConnection.Connector server() {
     return () -> supervisor.connector(channel, peer).connect();
   }

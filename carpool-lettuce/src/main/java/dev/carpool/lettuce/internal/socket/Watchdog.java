@@ -1,5 +1,6 @@
 package dev.carpool.lettuce.internal.socket;
 
+import dev.carpool.lettuce.internal.client.Connects;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.control.Probes;
 import dev.carpool.redis.health.SilenceMonitor;
@@ -54,6 +55,11 @@ final class Watchdog extends ChannelInboundHandlerAdapter implements SilenceMoni
   /** Tells whether the socket's commands are yet to be settled. */
   boolean isOpen() {
     return context != null;
+  }
+
+  /** Returns for how many nanoseconds the socket has owed a reply without progress. */
+  long silence() {
+    return silentTicks * SilenceMonitor.PERIOD;
   }
 
   void handshakeDone() {
@@ -177,6 +183,9 @@ final class Watchdog extends ChannelInboundHandlerAdapter implements SilenceMoni
 
   private void judge(SilenceMonitor.Verdict verdict) {
     if (verdict == SilenceMonitor.Verdict.DEAD) {
+      if (!handshakeDone && context != null) {
+        Connects.worthRepeating(context.channel());
+      }
       socket.abort("it is silent, while the server answers other connections");
     } else if (retirement != null && silentTicks > 0) {
       socket.abort(retirement);
