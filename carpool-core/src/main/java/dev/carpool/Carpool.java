@@ -90,4 +90,13 @@ public interface Carpool<T> extends ManagedPool {
 
   /** Lets a driver that shares objects between callers add its figures to {@link #stats}. */
   void reportSharing(Supplier<Sharing> source);
+
+  /**
+   * Lets such a driver attach a pool of one more object, for when all of this pool's are held. It
+   * then follows {@link #clear}, {@link #retireAll}, {@link #suspectAll} and {@link #evict}, and
+   * {@link #reconfigure} in all but its name and size.
+   */
+  default void attachSpare(Carpool<?> spare) {
+    throw new UnsupportedOperationException("This pool takes no spare");
+  }
 }

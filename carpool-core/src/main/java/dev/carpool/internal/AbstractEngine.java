@@ -64,17 +64,17 @@ abstract class AbstractEngine<T> implements ManagedPool {
   }
 
   @Override
-  public final void retireAll() {
+  public void retireAll() {
     shared.locked(() -> shared.forEachStock(stock -> stock.retireAll(CloseReason.RETIRED)));
   }
 
   @Override
-  public final void suspectAll() {
+  public void suspectAll() {
     shared.locked(() -> shared.forEachStock(stock -> stock.checker.suspectAll()));
   }
 
   @Override
-  public final void evict() {
+  public void evict() {
     if (shared.closed) {
       throw new PoolException(Reason.CLOSED, "The pool is closed: " + describe(), null);
     }

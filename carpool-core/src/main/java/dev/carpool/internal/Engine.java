@@ -8,6 +8,7 @@ import dev.carpool.PoolStats;
 import dev.carpool.Sharing;
 import dev.carpool.SizingAdvice;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -25,6 +26,7 @@ public final class Engine<T> extends AbstractEngine<T> implements Carpool<T> {
   private final Lender<T> lender;
   private final Advisor advisor;
   private final Routine sizingWindows;
+  private volatile List<Carpool<?>> spares = List.of();
   private volatile Supplier<Sharing> sharing = () -> Sharing.NONE;
 
   Engine(String name, Lifecycle<T> lifecycle, PoolConfig config, Scheduler scheduler) {
@@ -127,6 +129,7 @@ public final class Engine<T> extends AbstractEngine<T> implements Carpool<T> {
           }
           sizingWindows.repeatEvery(Advisor.WINDOW);
         });
+    spares.forEach(this::configureSpare);
   }
 
   private void nextSizingWindow() {
@@ -159,5 +162,46 @@ public final class Engine<T> extends AbstractEngine<T> implements Carpool<T> {
   @Override
   public void reportSharing(Supplier<Sharing> source) {
     sharing = Objects.requireNonNull(source, "source");
+  }
+
+  @Override
+  public void attachSpare(Carpool<?> spare) {
+    spares = List.of(spare);
+    configureSpare(spare);
+  }
+
+  private void configureSpare(Carpool<?> spare) {
+    spare.reconfigure(
+        config().toBuilder()
+            .name(spare.config().name())
+            .jmxEnabled(spare.config().jmxEnabled())
+            .maxTotal(1)
+            .maxIdle(1)
+            .minIdle(0)
+            .build());
+  }
+
+  @Override
+  public void clear() {
+    super.clear();
+    spares.forEach(Carpool::clear);
+  }
+
+  @Override
+  public void retireAll() {
+    super.retireAll();
+    spares.forEach(Carpool::retireAll);
+  }
+
+  @Override
+  public void suspectAll() {
+    super.suspectAll();
+    spares.forEach(Carpool::suspectAll);
+  }
+
+  @Override
+  public void evict() {
+    super.evict();
+    spares.forEach(Carpool::evict);
   }
 }

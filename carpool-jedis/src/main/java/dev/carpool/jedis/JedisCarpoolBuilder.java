@@ -113,7 +113,11 @@ public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
   static JedisClientConfig negotiate(Node node) {
     if (node.fleet().client().protocol() == null) {
       try {
-        node.engine().addObject();
+        // With minIdle, the pool may be connecting already and have no room for more.
+        node.engine().prepare();
+        if (node.fleet().client().protocol() == null) {
+          node.engine().addObject();
+        }
       } catch (PoolException reportedByTheFirstCommand) {
         // As with Jedis, a client can be built while its server is down.
       }

@@ -78,7 +78,12 @@ class BadInputTest {
   @Test
   void aWrongOrMissingPasswordKeepsJedissException() {
     assertFirstCommandFails(JedisAccessControlException.class, "WRONGPASS", url("s3cret-no", ""));
-    assertFirstCommandFails(JedisAccessControlException.class, "NOAUTH", server.url());
+    try (JedisPool pool = JedisCarpool.standalone(server.url()).pool();
+        RedisClient client = JedisCarpool.standalone(server.url()).client()) {
+      Class<?> type = JedisAccessControlException.class;
+      assertFails(type, "NOAUTH", () -> pool.withResource(jedis -> jedis.get("k")));
+      assertFails(type, "NOAUTH", () -> client.get("k"));
+    }
   }
 
   @Test

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.carpool.PoolConfig;
 import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -14,14 +16,16 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.AbstractPipeline;
+import redis.clients.jedis.AbstractTransaction;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
 import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.Response;
 import redis.clients.jedis.Transaction;
-import redis.clients.jedis.exceptions.JedisDataException;
 
-/** Guarantee 7 for WAIT. Clearing the pool forces WAIT onto another socket than the write took. */
+/** Guarantee 7 for WAIT. Clearing the pool closes the socket that took a write. */
 class WaitTest {
   @AutoClose
   private static final RedisServer primary =
@@ -66,7 +70,6 @@ class WaitTest {
       replica.thaw();
       pool.clear();
       assertThat(jedis.waitReplicas(1, 20_000)).isEqualTo(1);
-      assertThat(jedis.keys("*fence*")).isEmpty();
     }
   }
 
@@ -98,33 +101,102 @@ class WaitTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void asksTheSocketThatWroteThoughAnotherIsNextInTurn(boolean batching) {
+    PoolConfig inTurn = PoolConfig.builder().maxTotal(4).minIdle(4).lifo(false).build();
+    try (RedisClient client = narrow().config(inTurn).batching(batching).client()) {
+      JedisCarpool.engines(client).getFirst().prepare();
+      replica.freeze();
+      client.del("orders");
+      client.sadd("orders", "a");
+      client.sadd("orders", "a");
+      assertThat(client.waitReplicas("orders", 1, 100)).isZero();
+      try (AbstractPipeline pipeline = client.pipelined()) {
+        pipeline.exists("orders");
+        Response<Long> count = pipeline.waitReplicas("orders", 1, 100);
+        pipeline.sync();
+        assertThat(count.get()).isZero();
+      }
+      try (AbstractTransaction transaction = client.multi()) {
+        transaction.exists("orders");
+        transaction.waitReplicas("orders", 1, 0);
+        assertThat(transaction.exec()).containsExactly(true, 0L);
+      }
+      replica.thaw();
+      assertThat(client.waitReplicas("orders", 1, 0)).isOne();
+    }
+  }
+
+  /** A user with one key, and without SET, ROLE or INFO. */
+  private static StandaloneBuilder narrow() {
+    primary.command(
+        "ACL", "SETUSER", "app", "reset", "on", ">pw", "~orders", "+@all", "-set", "-@dangerous");
+    return carpool(primary, 8).clientConfig(patient().user("app").password("pw").build());
+  }
+
   @Test
-  void needsNoMarkerWhenTheWritesTookItsOwnSocket() {
-    try (JedisPool pool = carpool(primary, 2).pool();
+  void writesNothingAndSoWorksAtMaxmemory() {
+    try (JedisPool pool = narrow().pool();
         Jedis jedis = pool.getResource()) {
-      long deletes = primary.calls("del");
-      Pipeline pipeline = jedis.pipelined();
-      pipeline.set("k", "v");
-      pipeline.waitReplicas(1, 20_000);
-      assertThat(pipeline.syncAndReturnAll()).containsExactly("OK", 1L);
-      assertThat(primary.calls("del")).isEqualTo(deletes);
+      jedis.del("orders");
+      jedis.sadd("orders", "a");
+      String changes = primary.info("rdb_changes_since_last_save");
+      primary.command("CONFIG", "SET", "maxmemory", "1");
+      try {
+        assertThat(jedis.waitReplicas(1, 20_000)).isOne();
+      } finally {
+        primary.command("CONFIG", "SET", "maxmemory", "0");
+      }
+      assertThat(primary.info("rdb_changes_since_last_save")).isEqualTo(changes);
     }
   }
 
   @Test
-  void keepsWithinAnAclsKeysAndSaysSoWhenItMayNotWrite() {
-    primary.command("ACL", "SETUSER", "app", "reset", "on", ">pw", "~app:*", "+@all");
-    var config = patient().user("app").password("pw").build();
-    try (JedisPool pool = carpool(primary, 2).clientConfig(config).pool();
+  void withoutOffsetsAClosedSocketCountsOnlyOnceALaterWriteCoversIt() {
+    try (JedisPool pool = narrow().pool();
         Jedis jedis = pool.getResource()) {
-      jedis.incr("app:1");
-      assertThat(jedis.waitReplicas(1, 20_000)).isEqualTo(1);
-      primary.command("ACL", "SETUSER", "app", "-set");
-      jedis.incr("app:1");
-      assertThatThrownBy(() -> jedis.waitReplicas(1, 100))
-          .isInstanceOf(JedisDataException.class)
-          .hasMessageContaining("cannot vouch");
-      assertThat(jedis.incr("app:1")).isEqualTo(3);
+      jedis.del("orders");
+      replica.freeze();
+      jedis.incr("orders");
+      pool.clear();
+      jedis.eval("return 0");
+      assertThat(jedis.waitReplicas(1, 100)).isZero();
+      replica.thaw();
+      jedis.incr("orders");
+      assertThat(jedis.waitReplicas(1, 20_000)).isOne();
+      pool.clear();
+      assertThat(jedis.waitReplicas(1, 20_000)).isOne();
+    }
+  }
+
+  @Test
+  void theOffsetsAnswerForASocketThatAnotherHolds() {
+    try (JedisPool pool = carpool(primary, 1).pool();
+        Jedis writer = pool.getResource();
+        Jedis holder = pool.getResource()) {
+      replica.freeze();
+      writer.set("k", "v");
+      holder.watch("k");
+      assertThat(writer.waitReplicas(1, 200)).isZero();
+      replica.thaw();
+      assertThat(writer.waitReplicas(1, 20_000)).isOne();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void manyCallersWaitAtOnceWithoutOffsets(boolean batching) {
+    try (RedisClient client = narrow().batching(batching).client()) {
+      client.del("orders");
+      Threads.PLATFORM.run(
+          24,
+          caller -> {
+            for (int i = 0; i < 20; i++) {
+              client.sadd("orders", caller + ":" + i);
+              assertThat(client.waitReplicas("orders", 1, 20_000)).isOne();
+            }
+          });
     }
   }
 

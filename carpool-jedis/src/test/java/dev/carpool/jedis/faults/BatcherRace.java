@@ -14,6 +14,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jetbrains.lincheck.datastructures.Validate;
 
 /**
@@ -111,8 +112,13 @@ public final class BatcherRace implements Transport {
   }
 
   @Override
-  public long patience() {
-    return PATIENCE;
+  public Lane lane(Ride ride, long now) {
+    return ride.command().isLarge() ? Lane.ALONE : Lane.COMMON;
+  }
+
+  @Override
+  public Predicate<Ride> overdue(long now) {
+    return ride -> now - ride.queuedAt() >= PATIENCE;
   }
 
   private void carry(List<Ride> batch) {

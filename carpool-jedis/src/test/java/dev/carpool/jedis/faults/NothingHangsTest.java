@@ -7,6 +7,7 @@ import static dev.carpool.jedis.faults.Waiting.eventually;
 import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static dev.carpool.jedis.faults.Waiting.within;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,7 +21,6 @@ import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,12 +34,14 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisPubSub;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 
-/** Guarantee 3: a call ends within maxWait plus the socket timeout, whatever it is doing. */
+/** Guarantee 3: a call to a silent server ends, whatever it is doing. */
 class NothingHangsTest {
   @InEveryMode
   void everyCallToAFrozenServerEndsAndTheThawBringsServiceBack(Mode mode) {
@@ -70,24 +72,30 @@ class NothingHangsTest {
   void aWriteThatFillsTheSocketEnds(Mode mode) {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.open(server.url(), trusting()).warm(1)) {
+      var set = new CommandArguments(Protocol.Command.SET).add("k").add(new byte[16 << 20]);
       server.freeze();
       subject
-          .assertFails(() -> subject.set("k", "x".repeat(16 << 20)))
+          .assertFails(() -> subject.execute(set))
           .isInstanceOf(OutcomeUnknownException.class)
           .hasMessageContaining("Write timed out");
     }
   }
 
   @InEveryMode
-  void pipelinesTransactionsBlockingCommandsAndSubscribingEnd(Mode mode) {
+  void pipelinesTransactionsAndTimedWaitsEnd(Mode mode) {
     try (RedisServer server = RedisServer.start();
         Subject subject = mode.open(server.url(), trusting()).warm(4)) {
       server.freeze();
+      var waitForReplicas = new CommandArguments(Protocol.Command.WAIT).addObjects(1, 500);
+      var readSeries =
+          new CommandArguments(() -> "TS.READ".getBytes(UTF_8))
+              .addObjects("series", "-", "BLOCK", 500, 1)
+              .blocking();
       Stream.<ThrowingCallable>of(
               () -> subject.pipeline(pipeline -> List.of(pipeline.get("a"), pipeline.get("b"))),
               () -> subject.transaction(transaction -> transaction.incr("n")),
-              () -> subject.blpop(1, "list"),
-              () -> subject.subscribe(new JedisPubSub() {}, "news"))
+              () -> subject.execute(waitForReplicas),
+              () -> subject.execute(readSeries))
           .map(subject::startFailing)
           .toList()
           .forEach(call ->
@@ -123,7 +131,7 @@ class NothingHangsTest {
               6,
               DEADLINE.plus(SLACK),
               i ->
-                  assertThatThrownBy(() -> subject.blpop(1, "list"))
+                  assertThatThrownBy(() -> subject.transaction(multi -> multi.incr("n")))
                       .isInstanceOf(CommandNotSentException.class));
       eventually(() ->
           assertThat(catchThrowable(() -> subject.get("k")))
@@ -148,49 +156,75 @@ class NothingHangsTest {
   }
 
   @InEveryMode
-  void aHandshakeEndsEvenWithoutASocketTimeout(Mode mode) {
-    var client = Mode.socketTimeout(0).connectionTimeoutMillis(500);
+  void aBlackHoledHandshakeIsMadeAgainEvenWithoutASocketTimeout(Mode mode) {
     try (RedisServer server = RedisServer.start();
-        FaultProxy proxy = FaultProxy.start(server)) {
+        FaultProxy proxy = FaultProxy.start(server);
+        Subject subject = mode.open(proxy.url(), PoolConfig.builder(), Mode.socketTimeout(0))) {
+      subject.engine().clear();
+      int before = proxy.acceptedConnections();
       proxy.blackHoleNew(true);
-      try (Subject subject = mode.open(proxy.url(), PoolConfig.builder(), client)) {
-        subject.assertFails(() -> subject.get("k")).isInstanceOf(CommandNotSentException.class);
-        eventually(() -> assertThat(proxy.acceptedConnections()).isPositive());
-        within(ofSeconds(1), () -> assertThat(proxy.openConnections()).isZero());
+      Future<Long> call = subject.start(() -> subject.incr("n"));
+      eventually(() -> assertThat(proxy.acceptedConnections()).isGreaterThan(before));
+      pause(100);
+      proxy.blackHoleNew(false);
+      assertThat(resultOf(call, ofSeconds(5).plus(SLACK))).isOne();
+    }
+  }
+
+  @InEveryMode
+  void callsOnABlackHoleEndOnEvidenceWhateverTheirTimeout(Mode mode) {
+    try (RedisServer server = RedisServer.start();
+        FaultProxy proxy = FaultProxy.start(server);
+        Subject subject = mode.open(proxy.url(), trusting(), Mode.socketTimeout(0)).warm(3)) {
+      Future<Throwable> blocked = subject.startFailing(() -> subject.blpop(0, "list"));
+      eventually(() -> assertThat(server.info("blocked_clients")).isEqualTo("1"));
+      pause(2500);
+      proxy.blackHole();
+      Future<Throwable> blockedLater = subject.startFailing(() -> subject.blpop(0, "list"));
+      Future<Throwable> write = subject.startFailing(() -> subject.incr("n"));
+      long end = System.nanoTime() + ofSeconds(5).plus(SLACK).toNanos();
+      for (Future<Throwable> call : List.of(blocked, blockedLater, write)) {
+        assertThat(resultOf(call, Duration.ofNanos(end - System.nanoTime())))
+            .isInstanceOf(OutcomeUnknownException.class)
+            .hasMessageContaining("a new connection works");
       }
+      assertThat(subject.incr("n")).isOne();
     }
   }
 
   @InEveryMode
-  void aReplyThatTricklesInEnds(Mode mode) {
-    PoolConfig.Builder config = trusting().maxWait(ofMillis(500));
+  void aWaitForAHeldSocketEndsOnlyOnceTheServerIsSilent(Mode mode) throws Exception {
     try (RedisServer server = RedisServer.start();
-        FaultProxy proxy = FaultProxy.start(server);
-        Subject subject = mode.open(proxy.url(), config).warm(1)) {
-      server.command("SETRANGE", "large", "100000", "x");
-      proxy.throttle(1000);
-      subject
-          .assertFails(() -> subject.get("large"))
-          .isInstanceOf(OutcomeUnknownException.class)
-          .hasCauseInstanceOf(SocketTimeoutException.class);
-    }
-  }
-
-  @InEveryMode
-  void theWaitForASocketCountsAgainstTheDeadlineOfTheCall(Mode mode) throws Exception {
-    Duration maxWait = ofSeconds(6);
-    PoolConfig.Builder config = trusting().maxTotal(1).maxWait(maxWait);
-    try (RedisServer server = RedisServer.start();
-        FaultProxy proxy = FaultProxy.start(server);
-        Subject subject = mode.open(proxy.url(), config, Mode.socketTimeout(1000)).warm(1)) {
-      server.command("SETRANGE", "large", "100000", "x");
+        Subject subject = mode.open(server.url(), trusting().maxTotal(1)).warm(1)) {
       AutoCloseable holder = subject.pin();
-      proxy.throttle(5000);
-      Future<Throwable> call = subject.startFailing(() -> subject.get("large"));
-      pause(maxWait.minusMillis(500).toMillis());
+      Future<Throwable> waiter =
+          subject.startFailing(() -> subject.transaction(multi -> multi.incr("n")));
+      pause(4500);
+      assertThat(waiter).isNotDone();
+      server.freeze();
+      assertThat(resultOf(waiter, DEADLINE.plus(SLACK)))
+          .isInstanceOf(CommandNotSentException.class)
+          .hasStackTraceContaining("silent");
+      server.thaw();
       holder.close();
-      assertThat(resultOf(call, ofMillis(1500).plus(SLACK)))
-          .isInstanceOf(JedisConnectionException.class);
+    }
+  }
+
+  @InEveryMode
+  void idleSocketsOfAFrozenServerAreNotLentAndTheirCallersEnd(Mode mode) {
+    try (RedisServer server = RedisServer.start();
+        Subject subject = mode.open(server.url()).warm(8)) {
+      pause(700);
+      server.freeze();
+      mode.threads()
+          .run(
+              20,
+              DEADLINE.plus(SLACK),
+              caller -> {
+                pause(caller * 20L);
+                assertThatThrownBy(() -> subject.incr("n"))
+                    .isInstanceOf(CommandNotSentException.class);
+              });
     }
   }
 

@@ -64,7 +64,7 @@ class SubscriberTest {
     Future<Throwable> end = subscribe();
     proxy.blackHole();
 
-    assertThat(resultOf(end, Duration.ofSeconds(20)))
+    assertThat(resultOf(end, Duration.ofSeconds(5).plus(Waiting.SLACK)))
         .isInstanceOf(JedisConnectionException.class)
         .hasMessageContaining("a new connection works");
     Future<Throwable> again = subscribe();
@@ -80,7 +80,7 @@ class SubscriberTest {
       proxy.blackHole();
 
       await()
-          .atMost(Duration.ofSeconds(30))
+          .atMost(Duration.ofSeconds(5).plus(Waiting.SLACK))
           .pollInterval(Duration.ofMillis(5))
           .until(() -> catchThrowable(() -> client.incr("refused")) != null && end.isDone());
 

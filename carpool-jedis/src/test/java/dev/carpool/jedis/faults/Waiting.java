@@ -14,11 +14,11 @@ import redis.clients.jedis.exceptions.JedisException;
 
 /** How long these tests wait. They tell a hang from an end; they do not measure speed. */
 final class Waiting {
-  /** The default maxWait plus the default socket timeout. */
+  /** Twice the default socket timeout, by when a call to a silent server has ended. */
   static final Duration DEADLINE = ofSeconds(4);
 
-  /** What a loaded machine may add to any time. */
-  static final Duration SLACK = ofSeconds(4);
+  /** What a loaded machine may add to any time: less than would hide a doubled deadline. */
+  static final Duration SLACK = ofMillis(2500);
 
   private static final Duration LONG = ofSeconds(30);
 

@@ -101,6 +101,17 @@ public final class ServerProbe implements AutoCloseable {
     return idle != null;
   }
 
+  /**
+   * Takes the next step for a driver that checks no monitor while its sockets are at rest, and
+   * tells whether a question or a connection is left, for which it is to be called again.
+   */
+  public boolean tidy() {
+    advance();
+    synchronized (this) {
+      return !closed && open.size() + connections.size() + connecting > 0;
+    }
+  }
+
   /** Takes the next step, if one is due. */
   void advance() {
     Runnable step = nextStep();

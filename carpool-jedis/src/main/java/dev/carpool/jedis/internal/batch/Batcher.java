@@ -1,26 +1,30 @@
 package dev.carpool.jedis.internal.batch;
 
 import dev.carpool.jedis.internal.batch.Ride.Stage;
+import dev.carpool.jedis.internal.batch.Transport.Lane;
 import dev.carpool.jedis.internal.batch.Transport.Trip;
 import dev.carpool.jedis.internal.time.Watchdog;
+import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.time.Nanos;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gets shared commands to a server. While callers are few, each uses a free socket itself. The rest
  * wait in one line, which drivers take away in batches. A driver is a thread of the pool's own, so
- * no caller's interrupt or deadline touches another's command.
+ * no caller's interrupt or deadline touches another's command. The line has no limit: it holds one
+ * ride for each blocked thread, and copies no argument.
  *
  * <p>No ride is stranded: whoever adds to the line, ends a trip or stops boarding tries to start
  * the next departure afterwards. If that is too early, a trip is still out, and its driver or else
@@ -28,16 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("NonApiType") // A batch is an ArrayList, for the sake of ensureCapacity.
 public final class Batcher implements Watchdog.Watched {
-  /** The most bytes of commands in the line or on their way. */
-  public static final int MAX_BYTES = 32 << 20;
-
-  /** The most commands in the line or on their way. */
-  public static final int MAX_COMMANDS = 32_768;
-
-  // What a command counts as. The upper bound lets one of any size in, and leaves room for others.
-  private static final int LIGHTEST = MAX_BYTES / MAX_COMMANDS;
-  private static final int HEAVIEST = 1 << 20;
-
   // How soon the watchdog sends another socket when the trips that are out have stalled.
   private static final long STALL = Nanos.ofMillis(2);
   // How soon it does so when they seem to have every socket: one of them may be on the spare.
@@ -52,7 +46,6 @@ public final class Batcher implements Watchdog.Watched {
   private final Yielding yielding = new Yielding();
 
   private final Queue<Ride> line = new ConcurrentLinkedQueue<>();
-  private final Semaphore room = new Semaphore(MAX_BYTES);
   private final AtomicInteger callers = new AtomicInteger();
   // Held by the one driver that is getting a socket and filling it.
   private final AtomicBoolean boarding = new AtomicBoolean();
@@ -60,6 +53,8 @@ public final class Batcher implements Watchdog.Watched {
   private volatile long nextDeparture;
   private volatile @Nullable Throwable closedBy;
   private long nextExpiryCheck;
+  // Of the driver that is boarding.
+  private boolean lastTakeFailed;
 
   /** The alarm asks for a {@link #sweep} by the given instant. */
   public Batcher(
@@ -93,40 +88,21 @@ public final class Batcher implements Watchdog.Watched {
   }
 
   private void share(Ride ride) {
-    int weight = (int) Math.min(HEAVIEST, Math.max(LIGHTEST, ride.command().bytes()));
-    if (!room.tryAcquire(weight) && !awaitRoom(ride, weight)) {
-      return;
-    }
     try {
       line.add(ride);
       Throwable closed = closedBy;
       if (closed != null) {
         refuseAll(closed);
       }
-      summonDriver(ride.start());
-      alarm.accept(ride.start() + STALL);
-      ride.await(yielding.isAllowed(ride.start()) ? pace.yields() : 0);
+      summonDriver(ride.queuedAt());
+      alarm.accept(ride.queuedAt() + STALL);
+      ride.await(yielding.isAllowed(ride.queuedAt()) ? pace.yields() : 0);
     } finally {
       // If anything above threw, the caller has given up and its command must not go.
       if (ride.stage() == Stage.INTERRUPTED || ride.refuse(Stage.REFUSED, null)) {
         line.remove(ride);
       }
-      room.release(weight);
     }
-  }
-
-  private boolean awaitRoom(Ride ride, int weight) {
-    ride.markCrowded();
-    try {
-      if (room.tryAcquire(weight, expiry(ride) - clock.getAsLong(), TimeUnit.NANOSECONDS)) {
-        return true;
-      }
-      ride.expire();
-    } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
-      ride.refuse(Stage.INTERRUPTED, null);
-    }
-    return false;
   }
 
   private void summonDriver(long now) {
@@ -183,7 +159,7 @@ public final class Batcher implements Watchdog.Watched {
   @SuppressWarnings("ThreadPriorityCheck") // Yielding only fills batches; nothing relies on it.
   private void letCallersReturn(List<Ride> answered) {
     // Virtual threads' carriers do not yield back, so they would keep the core for a time slice.
-    if (answered.isEmpty() || answered.get(0).isFromVirtualThread()) {
+    if (answered.isEmpty() || answered.getFirst().isFromVirtualThread()) {
       return;
     }
     long from = clock.getAsLong();
@@ -196,56 +172,76 @@ public final class Batcher implements Watchdog.Watched {
   /** Gets a socket, moves rides from the line into the batch, and ends this driver's boarding. */
   private @Nullable Trip board(ArrayList<Ride> batch) {
     Trip trip = null;
+    long asked = clock.getAsLong();
     try {
       trip = transport.take();
       if (trip != null) {
+        lastTakeFailed = false;
         tripsOut.incrementAndGet();
-        boolean full = fill(batch);
-        nextDeparture = clock.getAsLong() + (full ? 0 : pace.gap(transport.width()));
+        long now = clock.getAsLong();
+        boolean full = fill(batch, now);
+        nextDeparture = now + (full ? 0 : pace.gap(transport.width()));
       }
     } catch (RuntimeException | Error failure) {
-      refuseAll(failure);
+      refuseWaiting(asked, failure);
     } finally {
       boarding.set(false);
     }
     return trip;
   }
 
-  private boolean fill(ArrayList<Ride> batch) {
-    double load = 0;
-    while (load < 1) {
-      // Grown first: if memory runs out, no ride is left in neither the line nor the batch.
-      batch.ensureCapacity(batch.size() + 1);
-      Ride ride = line.peek();
-      if (ride == null) {
-        return false;
-      }
-      if (ride.command().isLarge() && !batch.isEmpty()) {
-        return true;
-      }
-      // Not a poll: if the ride has just been withdrawn, that would take the next one unseen.
-      line.remove(ride);
-      if (ride.claim()) {
-        batch.add(ride);
-        load += ride.command().isLarge() ? 1 : pace.load(ride.command().bytes());
+  /** One failure may be chance, and costs one ride. Those that came later get their own attempt. */
+  private void refuseWaiting(long asked, Throwable cause) {
+    boolean all = lastTakeFailed;
+    lastTakeFailed = true;
+    for (Iterator<Ride> rides = line.iterator(); rides.hasNext(); ) {
+      Ride ride = rides.next();
+      if (ride.queuedAt() <= asked) {
+        rides.remove();
+        if (ride.refuse(Stage.REFUSED, cause) && !all) {
+          return;
+        }
       }
     }
-    return true;
+  }
+
+  /** Takes the oldest ride and others of its lane, and tells whether the batch is full. */
+  private boolean fill(ArrayList<Ride> batch, long now) {
+    Lane lane = null;
+    int writes = 0;
+    double load = 0;
+    for (Iterator<Ride> rides = line.iterator(); load < 1 && rides.hasNext(); ) {
+      // Grown first: if memory runs out, no ride is left in neither the line nor the batch.
+      batch.ensureCapacity(batch.size() + 1);
+      Ride ride = rides.next();
+      Lane own = transport.lane(ride, now);
+      if (lane != null && own != lane) {
+        continue;
+      }
+      rides.remove();
+      if (ride.claim()) {
+        lane = own;
+        batch.add(ride);
+        load += own == Lane.ALONE ? 1 : pace.load(ride.command().bytes());
+        // Writes go first: they cannot be repeated, so no slow or large read may come before them.
+        if (ride.command().trait() != CommandTrait.READ) {
+          Collections.swap(batch, writes++, batch.size() - 1);
+        }
+      }
+    }
+    return load >= 1;
   }
 
   @Override
   public long sweep(long now) {
-    // Rides that waited for room join late, so all are looked at, but not on every sweep.
-    if (now >= nextExpiryCheck) {
+    // Repeated reads join late, so all rides are looked at, but not on every sweep.
+    if (now >= nextExpiryCheck && !line.isEmpty()) {
       nextExpiryCheck = now + EXPIRY_PERIOD;
-      line.removeIf(ride -> expiry(ride) <= now && ride.expire());
+      Predicate<Ride> overdue = transport.overdue(now);
+      line.removeIf(ride -> overdue.test(ride) && ride.refuse(Stage.EXPIRED, null));
     }
     summonDriver(now);
     return line.isEmpty() ? Nanos.NEVER : now + STALL;
-  }
-
-  private long expiry(Ride ride) {
-    return Nanos.plus(ride.start(), transport.patience());
   }
 
   private void refuseAll(Throwable cause) {
@@ -256,7 +252,7 @@ public final class Batcher implements Watchdog.Watched {
 
   /** Returns how many commands wait for a socket. */
   public int queued() {
-    return line.size() + room.getQueueLength();
+    return line.size();
   }
 
   /** Tells whether any call is under way. */

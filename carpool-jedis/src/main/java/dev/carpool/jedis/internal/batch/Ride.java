@@ -1,6 +1,7 @@
 package dev.carpool.jedis.internal.batch;
 
 import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.redis.flow.WriteRecord;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -19,14 +20,12 @@ public final class Ride {
     ANSWERED,
     /** The socket failed after the command was written to it. */
     LOST,
+    /** As {@link #LOST}, while the reply to an earlier ride of its batch was awaited. */
+    LOST_BEHIND,
     /** Never sent, because no socket could be had. */
     REFUSED,
     /** Never sent, because its time in the line ran out. */
     EXPIRED,
-    /**
-     * Never sent, because its time ran out, and some of it was spent waiting for room in the line.
-     */
-    CROWDED_OUT,
     /** Never sent, because its caller was interrupted. */
     INTERRUPTED
   }
@@ -36,17 +35,43 @@ public final class Ride {
 
   private final Command command;
   private final long start;
+  private final long queuedAt;
+  private final boolean repeat;
+  private final long writer = WriteRecord.currentWriter();
   private final boolean virtual = Thread.currentThread().isVirtual();
   private volatile Stage stage = Stage.WAITING;
   private volatile @Nullable Thread sleeper;
   // Published by the write to stage.
   private @Nullable Object result;
-  // Published by joining the line.
-  private boolean crowded;
 
   public Ride(Command command, long start) {
+    this(command, start, start, false);
+  }
+
+  private Ride(Command command, long start, long queuedAt, boolean repeat) {
     this.command = command;
     this.start = start;
+    this.queuedAt = queuedAt;
+    this.repeat = repeat;
+  }
+
+  /** Returns a second ride for a read that was lost. */
+  public Ride again(long now) {
+    return new Ride(command, start, now, true);
+  }
+
+  public boolean isRepeat() {
+    return repeat;
+  }
+
+  /** Returns when it began to wait for a socket. */
+  public long queuedAt() {
+    return queuedAt;
+  }
+
+  /** Returns its caller, as {@link WriteRecord} knows it. */
+  public long writer() {
+    return writer;
   }
 
   public Command command() {
@@ -89,15 +114,6 @@ public final class Ride {
     }
     settle(end, cause);
     return true;
-  }
-
-  void markCrowded() {
-    crowded = true;
-  }
-
-  /** Ends the ride for lack of time, unless it has been claimed. */
-  boolean expire() {
-    return refuse(crowded ? Stage.CROWDED_OUT : Stage.EXPIRED, null);
   }
 
   boolean isSettled() {

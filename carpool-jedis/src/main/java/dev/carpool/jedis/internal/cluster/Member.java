@@ -1,7 +1,5 @@
 package dev.carpool.jedis.internal.cluster;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.carpool.jedis.internal.facade.HandlePool;
 import dev.carpool.jedis.internal.handle.Route;
 import dev.carpool.jedis.internal.node.Fleet;
@@ -13,13 +11,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
-import redis.clients.jedis.util.JedisClusterCRC16;
 
 /** One server of the cluster: its pool, its role, and the route that leads to it alone. */
 final class Member implements Route {
-  // The numbers below this, as hash tags, reach every slot.
-  private static final int MOST_TAGS = 110_000;
-
   private final Topology topology;
   private final boolean replicaReads;
   private final Node node;
@@ -103,22 +97,6 @@ final class Member implements Route {
   @Override
   public Connection.Builder blueprint() {
     return blueprint;
-  }
-
-  /** Jedis sends WAIT to every shard, whatever key it was given. */
-  @Override
-  public byte[] ownKey(byte[] key) {
-    String given = new String(key, ISO_8859_1);
-    String prefix = given.substring(0, Math.max(0, given.indexOf('{')));
-    byte[] own = key;
-    for (int tag = 0; primary && tag < MOST_TAGS && !serves(own); tag++) {
-      own = (prefix + "{" + tag + "}:carpool-fence").getBytes(ISO_8859_1);
-    }
-    return own;
-  }
-
-  private boolean serves(byte[] key) {
-    return equals(topology.owner(JedisClusterCRC16.getSlot(key)));
   }
 
   @Override

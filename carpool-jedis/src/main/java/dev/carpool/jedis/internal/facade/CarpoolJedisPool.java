@@ -30,7 +30,8 @@ public final class CarpoolJedisPool extends JedisPool {
 
   @Override
   public Jedis borrowObject(Duration maxWait) {
-    return getResource();
+    controls.applySetters();
+    return lender.create(maxWait);
   }
 
   @Override

@@ -44,7 +44,8 @@ public final class CarpoolSentinelPool extends JedisSentinelPool {
 
   @Override
   public Jedis borrowObject(Duration maxWait) {
-    return getResource();
+    controls.applySetters();
+    return lender.create(maxWait);
   }
 
   @Override

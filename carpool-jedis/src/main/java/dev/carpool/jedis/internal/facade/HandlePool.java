@@ -52,7 +52,8 @@ public final class HandlePool extends ConnectionPool {
 
   @Override
   public Connection borrowObject(Duration maxWait) {
-    return getResource();
+    applySetters();
+    return Handle.open(route, maxWait);
   }
 
   @Override

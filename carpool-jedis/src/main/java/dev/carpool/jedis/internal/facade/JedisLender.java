@@ -2,6 +2,7 @@ package dev.carpool.jedis.internal.facade;
 
 import dev.carpool.jedis.internal.handle.JedisHandle;
 import dev.carpool.jedis.internal.handle.Route;
+import java.time.Duration;
 import org.apache.commons.pool2.PooledObject;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
@@ -19,7 +20,11 @@ final class JedisLender extends JedisFactory {
   }
 
   Jedis create() {
-    return JedisHandle.open(route);
+    return JedisHandle.open(route, null);
+  }
+
+  Jedis create(Duration maxWait) {
+    return JedisHandle.open(route, maxWait);
   }
 
   /** Only the inherited evictor calls this, to keep minIdle, which the engine does already. */

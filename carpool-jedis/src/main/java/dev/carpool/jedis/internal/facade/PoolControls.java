@@ -4,6 +4,7 @@ import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.jedis.internal.handle.Route;
+import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.apache.commons.pool2.impl.GenericObjectPool;
@@ -36,7 +37,7 @@ public final class PoolControls {
     shell.setMaxTotal(config.maxTotal());
     shell.setMaxIdle(config.maxIdle());
     shell.setMinIdle(config.minIdle());
-    shell.setMaxWait(config.maxWait());
+    shell.setMaxWait(config.hasMaxWait() ? config.maxWait() : Duration.ofMillis(-1));
     shell.setBlockWhenExhausted(config.blockWhenExhausted());
     shell.setTestOnBorrow(config.testOnBorrow());
     shell.setTestOnReturn(config.testOnReturn());

@@ -70,7 +70,9 @@ record Stored<T>(
     PoolConfig now = translated();
     PoolConfig before = was.translated();
     PoolConfig.Builder next = resized(current, was);
-    copy(before, now, PoolConfig::maxWait, next::maxWait);
+    if (!maxWait.equals(was.maxWait)) {
+      next = maxWait.isNegative() ? next.unsetMaxWait() : next.maxWaitWhenExhausted(maxWait);
+    }
     copy(before, now, PoolConfig::blockWhenExhausted, next::blockWhenExhausted);
     copy(before, now, PoolConfig::lifo, next::lifo);
     copy(before, now, PoolConfig::testOnCreate, next::testOnCreate);
@@ -113,7 +115,6 @@ record Stored<T>(
   /** The sizes are left out, since they depend on the engine's present ones. */
   private PoolConfig translated() {
     GenericObjectPoolConfig<T> config = new GenericObjectPoolConfig<>();
-    config.setMaxWait(maxWait);
     config.setBlockWhenExhausted(blockWhenExhausted);
     config.setLifo(lifo);
     config.setTestOnCreate(testOnCreate);

@@ -2,11 +2,13 @@ package dev.carpool.jedis.internal.handle;
 
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.node.Leaks;
+import dev.carpool.jedis.internal.node.PinRequest;
 import dev.carpool.jedis.internal.node.Timeouts;
 import dev.carpool.jedis.internal.wire.ClientSettings;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.time.Nanos;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +52,12 @@ public final class Handle extends Connection {
 
   /** Returns a handle that Jedis's own code will close. Without batching, it has its socket. */
   public static Handle open(Route route) {
-    return open(route, null);
+    return open(route, null, null);
+  }
+
+  /** As {@link #open(Route)}, with its own wait for a socket unless that is negative. */
+  public static Handle open(Route route, Duration maxWait) {
+    return open(route, null, maxWait);
   }
 
   /** Returns a handle that takes no socket before its first command, even without batching. */
@@ -58,14 +65,16 @@ public final class Handle extends Connection {
     return new Handle(route, null);
   }
 
-  static Handle open(Route route, Leaks.@Nullable Ticket ticket) {
+  static Handle open(Route route, Leaks.@Nullable Ticket ticket, @Nullable Duration maxWait) {
     Handle handle = new Handle(route, ticket);
     try {
       if (route.fleet().isClosed()) {
         throw new CommandNotSentException("Nothing was sent: the pool is closed", null);
       }
       if (!route.fleet().batching()) {
-        handle.router.pin(route.node(), "A command", Wire.FROM_FIRST_WAIT);
+        Duration wait = maxWait == null || maxWait.isNegative() ? null : maxWait;
+        handle.router.pin(
+            route.node(), new PinRequest("A command", Wire.FROM_FIRST_WAIT, null, wait));
       }
       return handle;
     } catch (RuntimeException | Error failure) {
@@ -85,7 +94,7 @@ public final class Handle extends Connection {
   public static Handle forPipeline(Route route, long start) {
     Handle handle = new Handle(route, null);
     handle.router.onEarlierWrites();
-    handle.router.pin(route.node(), "A pipeline", start);
+    handle.router.pin(route.node(), new PinRequest("A pipeline", start, null, null));
     return handle;
   }
 
@@ -104,7 +113,7 @@ public final class Handle extends Connection {
     pipelining = true;
   }
 
-  /** A whole call: it has one deadline, and its failure leaves a handle without state usable. */
+  /** A whole call: its failure leaves a handle without state usable. */
   @Override
   public <T> T executeCommand(CommandObject<T> command) {
     return execute(command, Nanos.now());

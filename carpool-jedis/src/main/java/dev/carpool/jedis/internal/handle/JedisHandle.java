@@ -1,5 +1,7 @@
 package dev.carpool.jedis.internal.handle;
 
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import redis.clients.jedis.Jedis;
@@ -20,8 +22,8 @@ public final class JedisHandle extends Jedis {
     this.database = route.fleet().client().database();
   }
 
-  public static JedisHandle open(Route route) {
-    return new JedisHandle(route, Handle.open(route, route.node().leaks().issue()));
+  public static JedisHandle open(Route route, @Nullable Duration maxWait) {
+    return new JedisHandle(route, Handle.open(route, route.node().leaks().issue(), maxWait));
   }
 
   public boolean isOn(Route candidate) {

@@ -47,11 +47,6 @@ public interface Route {
     return null;
   }
 
-  /** Returns a key of Carpool's own that the node serves: this one, or one with its prefix. */
-  default byte[] ownKey(byte[] key) {
-    return key;
-  }
-
   /** Returns what Jedis's {@code Connection} is built from; it reads only the address from it. */
   Connection.Builder blueprint();
 

@@ -5,10 +5,12 @@ import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.node.Leaks;
 import dev.carpool.jedis.internal.node.Node;
 import dev.carpool.jedis.internal.node.Pin;
+import dev.carpool.jedis.internal.node.PinRequest;
 import dev.carpool.jedis.internal.node.Timeouts;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.flow.ReplicaWait;
 import dev.carpool.redis.time.Nanos;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
@@ -26,7 +28,7 @@ final class Router {
   private final Route route;
   private final boolean batching;
   private final Leaks.@Nullable Ticket ticket;
-  private final WaitFence fence;
+  private final WaitFence fence = new WaitFence();
   private final Writes writes = new Writes();
   private @Nullable Command held;
   // The subscription that took the pin, until it is answered.
@@ -37,7 +39,6 @@ final class Router {
 
   Router(Route route, Leaks.@Nullable Ticket ticket) {
     this.route = route;
-    this.fence = new WaitFence(route);
     this.batching = route.fleet().batching();
     this.ticket = ticket;
   }
@@ -60,12 +61,13 @@ final class Router {
         && held == null
         && batching
         && (command.trait() == CommandTrait.UNWATCH
-            || (mayShare && command.trait().isShareable()))) {
+            || (mayShare
+                && (command.trait().isShareable() || command.trait() == CommandTrait.WAIT)))) {
       held = command;
       return;
     }
     sendHeld(timeouts, start);
-    sendPinned(command, timeouts, start);
+    sendPinned(command, false, timeouts, start);
   }
 
   void flush(Timeouts timeouts, long start) {
@@ -76,7 +78,7 @@ final class Router {
         stayOn(pinned, null, start);
         writes.onFlushed();
       }
-      pinned.flush(timeouts, start);
+      pinned.flush(timeouts);
     }
   }
 
@@ -87,19 +89,22 @@ final class Router {
    */
   @Nullable Object read(boolean mayShare, Timeouts timeouts, long start) {
     Command command = held;
-    if (command != null && mayShare) {
-      held = null;
-      return share(command, orNow(start));
-    }
     if (command != null) {
-      sendHeld(timeouts, start);
+      held = null;
+      if (command.trait() == CommandTrait.UNWATCH || (mayShare && command.trait().isShareable())) {
+        return share(command, orNow(start));
+      }
+      Object answer = sendPinned(command, true, timeouts, start);
+      if (answer != null) {
+        return answer;
+      }
       flush(timeouts, start);
     }
     Pin pinned = pin;
     if (pinned == null) {
       throw new JedisConnectionException("No reply is due on this connection");
     }
-    Object reply = fence.read(pinned, timeouts, start);
+    Object reply = fence.read(pinned, timeouts);
     Command write = writes.onReply(pinned.nextReply());
     if (write != null) {
       route.confirm(pinned.node(), write, start);
@@ -122,7 +127,7 @@ final class Router {
       return SafeEncoder.encode("OK");
     }
     Node node = route.admit(command, start);
-    fence.onShared(command, node);
+    fence.onShared(command, node, start);
     Object reply;
     try {
       reply = node.share(command, start);
@@ -147,7 +152,7 @@ final class Router {
   private @Nullable Object resubscribe(
       Command command, Node target, Timeouts timeouts, long start) {
     unpin(false);
-    pin(target, command, start).send(command, timeouts, start);
+    pin(target, new PinRequest(command, start, timeouts, null)).send(command, timeouts);
     flush(timeouts, start);
     return read(false, timeouts, start);
   }
@@ -156,23 +161,55 @@ final class Router {
     Command command = held;
     if (command != null) {
       held = null;
-      sendPinned(command, timeouts, start);
+      sendPinned(command, false, timeouts, start);
     }
   }
 
-  private void sendPinned(Command command, Timeouts timeouts, long start) {
+  /**
+   * Sends a command on the pin, and returns null.
+   *
+   * @param awaited whether its reply is read next; a WAIT that other sockets have answered is then
+   *     not sent, and their answer is returned
+   */
+  private @Nullable Object sendPinned(
+      Command given, boolean awaited, Timeouts timeouts, long start) {
+    Command command = given;
+    Object answer = null;
+    ReplicaWait wait = fence.request(command);
+    if (wait != null) {
+      answer = askOtherSockets(command, wait, timeouts, start);
+      if (awaited && answer != null) {
+        return answer;
+      }
+      command = fence.rest(command, wait);
+    }
+    long from = wait == null ? start : Wire.FROM_FIRST_WAIT;
     Pin pinned = pin;
     if (pinned == null || pinned.isSpent()) {
-      pinned = begin(command, start);
+      pinned = begin(command, timeouts, from);
     } else {
       stayOn(pinned, command, start);
     }
-    fence.send(command, pinned, timeouts, start);
+    fence.onPinned(command, pinned, answer);
+    pinned.send(command, timeouts);
     writes.onSent(command, pinned.nextCommand());
+    return null;
+  }
+
+  private @Nullable Object askOtherSockets(
+      Command command, ReplicaWait wait, Timeouts timeouts, long start) {
+    Pin pinned = pin;
+    // Two callers that each held the socket that the other needs would wait for each other.
+    if (pinned != null && pinned.isSpent()) {
+      unpin(true);
+      pinned = null;
+    }
+    Node node = pinned != null ? pinned.node() : route.admit(command, start);
+    return fence.askOthers(wait, node, pinned, timeouts);
   }
 
   /** Returns the pin for a command that depends on no earlier one. */
-  private Pin begin(Command command, long start) {
+  private Pin begin(Command command, Timeouts timeouts, long start) {
     // Without batching the handle has a socket already, which readers can use meanwhile.
     if (pin != null && route.delays(command)) {
       unpin(true);
@@ -181,7 +218,7 @@ final class Router {
     Pin pinned = pin;
     if (pinned == null || !pinned.node().equals(node)) {
       unpin(false);
-      pinned = pin(node, command, start);
+      pinned = pin(node, new PinRequest(command, start, timeouts, null));
     }
     subscription = command.trait() == CommandTrait.SUBSCRIPTION ? command : null;
     return pinned;
@@ -211,24 +248,25 @@ final class Router {
   }
 
   /** Takes a socket of the node, or of the one that replaces it meanwhile. */
-  Pin pin(Node node, Object purpose, long start) {
+  Pin pin(Node node, PinRequest request) {
     Pin pinned;
     try {
-      pinned = node.pin(this, purpose, start);
+      pinned = node.pin(this, request);
     } catch (CommandNotSentException refusal) {
       if (!node.isClosed() || route.node().equals(node)) {
         throw refusal;
       }
-      return pin(route.node(), purpose, start);
+      return pin(route.node(), request);
     }
-    if (!route.continues(node, null, start)) {
+    if (!route.continues(node, null, request.start())) {
       pinned.abort();
-      return pin(route.node(), purpose, start);
+      return pin(route.node(), request);
     }
     pin = pinned;
     if (closed) {
       unpin(true);
-      throw new CommandNotSentException(purpose + " was not sent: the handle is closed", null);
+      throw new CommandNotSentException(
+          request.purpose() + " was not sent: the handle is closed", null);
     }
     if (ticket != null) {
       ticket.setPin(pinned);

@@ -3,6 +3,7 @@ package dev.carpool.jedis.internal.node;
 import dev.carpool.jedis.internal.time.Watchdog;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Dialer;
+import dev.carpool.jedis.internal.wire.SocketContext;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.spi.Reply;
@@ -30,10 +31,10 @@ public final class ControlWire implements ControlConnection {
   // Completed before the connection is handed out.
   private final CompletableFuture<Wire> wire = new CompletableFuture<>();
 
-  ControlWire(Fleet fleet, HostAndPort address, long timeout) {
+  ControlWire(Fleet fleet, HostAndPort address, SocketContext context, long timeout) {
     this.fleet = fleet;
     this.timeout = timeout;
-    this.dialer = new Dialer(address, fleet.client(), fleet.crew().watchdog(), plain -> {});
+    this.dialer = new Dialer(address, fleet.client(), context, _ -> {});
   }
 
   CompletionStage<ControlConnection> connect() {

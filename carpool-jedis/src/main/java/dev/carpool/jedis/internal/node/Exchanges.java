@@ -5,10 +5,18 @@ import dev.carpool.jedis.internal.batch.Pace;
 import dev.carpool.jedis.internal.batch.Ride;
 import dev.carpool.jedis.internal.batch.Ride.Stage;
 import dev.carpool.jedis.internal.batch.Transport;
+import dev.carpool.jedis.internal.wire.ClientSettings;
+import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
+import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.Commands;
+import dev.carpool.redis.flow.SharingRule;
+import dev.carpool.redis.flow.WriteRecord;
 import dev.carpool.redis.time.Nanos;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /** Makes the round trips of shared commands, for a lone caller and for a batch alike. */
 final class Exchanges implements Transport {
@@ -16,14 +24,24 @@ final class Exchanges implements Transport {
   private final Health health;
   private final Traffic traffic;
   private final Pace pace;
+  private final Lanes lanes;
   private final long socketTimeout;
+  private final boolean mayBeProxied;
 
-  Exchanges(Sockets sockets, Health health, Traffic traffic, Pace pace, long socketTimeout) {
+  Exchanges(
+      Sockets sockets,
+      Health health,
+      Traffic traffic,
+      Pace pace,
+      Lanes lanes,
+      ClientSettings client) {
+    this.lanes = lanes;
     this.sockets = sockets;
     this.health = health;
     this.traffic = traffic;
     this.pace = pace;
-    this.socketTimeout = socketTimeout;
+    this.socketTimeout = client.socketTimeout();
+    this.mayBeProxied = client.mayBeProxied();
   }
 
   @Override
@@ -43,15 +61,22 @@ final class Exchanges implements Transport {
   }
 
   @Override
-  public long patience() {
-    return sockets.patience();
+  public Lane lane(Ride ride, long now) {
+    return lanes.of(ride, now);
+  }
+
+  @Override
+  public Predicate<Ride> overdue(long now) {
+    long maxWait = sockets.maxWaitInLine();
+    long silence = health.silence.isSilent(now) ? health.silence.longestWait() : Nanos.NEVER;
+    return ride -> now - ride.queuedAt() >= maxWait || now - ride.start() >= silence;
   }
 
   /** Settles a large command on a socket of its own; false if it should join the line instead. */
   boolean carryLarge(Ride ride) {
     Lease<Wire> lease;
     try {
-      lease = sockets.pinBriefly(Nanos.now() - ride.start());
+      lease = sockets.pinBriefly(Nanos.now() - ride.queuedAt());
     } catch (InterruptedException interrupt) {
       Thread.currentThread().interrupt();
       ride.settle(Stage.INTERRUPTED, null);
@@ -90,15 +115,30 @@ final class Exchanges implements Transport {
     try {
       long bytesBefore = wire.bytesRead();
       long departure = Nanos.now();
-      send(wire, batch);
+      boolean held = send(wire, batch);
       long pollTime = alone ? pace.pollTime(departure) : 0;
       if (pollTime > 0) {
         wire.pollUntil(departure + pollTime);
       }
-      Object reply = wire.read();
-      long roundTrip = Nanos.now() - departure;
-      while (settled < last) {
-        answer(batch.get(settled), reply);
+      Object reply = held ? wire.readHeld(0) : wire.read();
+      long arrival = Nanos.now();
+      long roundTrip = arrival - departure;
+      long bytesSeen = bytesBefore;
+      while (true) {
+        Ride ride = batch.get(settled);
+        long replyBytes = wire.bytesRead() - bytesSeen;
+        bytesSeen += replyBytes;
+        if (last == 0 || replyBytes > SharingRule.LARGE) {
+          lanes.onAnswered(ride.command(), replyBytes);
+        }
+        if (ride.command().trait() != CommandTrait.READ) {
+          arrival = settled > 0 && replyBytes > 0 ? Nanos.now() : arrival;
+          noteWrite(wire.writes(), ride, reply, departure, arrival);
+        }
+        if (settled == last) {
+          break;
+        }
+        answer(ride, reply);
         settled++;
         reply = wire.read();
       }
@@ -115,42 +155,66 @@ final class Exchanges implements Transport {
       }
       answer(batch.get(last), reply);
     } catch (Throwable failure) {
-      abandon(lease, wire, batch, settled, open ? Stage.LOST : Stage.REFUSED, failure);
+      abandon(lease, wire, batch, settled, open, failure);
     }
   }
 
-  private void send(Wire wire, List<Ride> batch) {
-    long oldest = Nanos.NEVER;
-    for (int i = 0; i < batch.size(); i++) {
-      oldest = Math.min(oldest, batch.get(i).start());
-    }
-    // The oldest ride left within its patience, so the newest still gets the whole socket timeout.
-    long total = Nanos.plus(patience(), socketTimeout);
-    wire.limitWrites(socketTimeout, oldest, total);
-    wire.limitReads(socketTimeout, oldest, total);
+  /** Tells whether the server may hold the reply while it serves others. */
+  private boolean send(Wire wire, List<Ride> batch) {
+    wire.limitWrites(socketTimeout);
+    wire.limitReads(socketTimeout);
     traffic.onRoundTrip(batch.size());
+    Command first = batch.getFirst().command();
+    boolean held =
+        Wire.isMonitored(socketTimeout)
+            && batch.size() == 1
+            && first.trait().isShareable()
+            && Commands.mayRunInBackground(first);
+    if (held) {
+      wire.askClientInfo();
+    } else if (batch.size() > 1 && mayBeProxied) {
+      // Any of the keys may be on a silent shard.
+      wire.expectation().setInDoubt();
+    }
     for (int i = 0; i < batch.size(); i++) {
       wire.write(batch.get(i).command());
     }
     wire.flush();
+    return held;
+  }
+
+  private static void noteWrite(
+      WriteRecord record, Ride ride, @Nullable Object reply, long departure, long arrival) {
+    if (reply instanceof JedisDataException && ride.command().trait() == CommandTrait.WRITE) {
+      return;
+    }
+    record.onWrite(ride.writer(), arrival);
+    if (record.coversUpTo() != departure
+        && reply != null
+        && WriteRecord.isReplicated(ride.command())) {
+      record.onReplicatedWrite(departure);
+    }
   }
 
   private void answer(Ride ride, @Nullable Object reply) {
-    health.onReply(ride.command().trait(), reply);
+    health.onReply(reply);
     ride.settle(Stage.ANSWERED, reply);
   }
 
   private void abandon(
-      Lease<Wire> lease, Wire wire, List<Ride> batch, int from, Stage end, Throwable failure) {
+      Lease<Wire> lease, Wire wire, List<Ride> batch, int from, boolean sent, Throwable failure) {
     try {
       // First, since the callers may be back at once.
       if (wire.peerFailed()) {
+        lanes.onLost(batch.subList(from, batch.size()));
         health.onSocketLost();
       }
       lease.invalidate();
     } finally {
       for (int i = from; i < batch.size(); i++) {
-        batch.get(i).settle(end, failure);
+        batch
+            .get(i)
+            .settle(!sent ? Stage.REFUSED : i == from ? Stage.LOST : Stage.LOST_BEHIND, failure);
       }
     }
   }

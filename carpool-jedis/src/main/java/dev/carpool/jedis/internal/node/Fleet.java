@@ -5,9 +5,11 @@ import dev.carpool.PoolConfig;
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.wire.ClientSettings;
 import dev.carpool.jedis.internal.wire.Command;
+import dev.carpool.jedis.internal.wire.SocketContext;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandCatalog;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.health.ServerSilence;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.time.Nanos;
 import java.util.Collection;
@@ -79,9 +81,16 @@ public final class Fleet implements AutoCloseable {
 
   /** As {@link #connector(HostAndPort)}, with the given time for each reply. */
   public ControlConnection.Connector connector(HostAndPort address, long timeout) {
+    return connector(address, timeout, new ServerSilence(timeout));
+  }
+
+  /** As {@link #connector(HostAndPort, long)}, for connections that report to a pool's health. */
+  ControlConnection.Connector connector(HostAndPort address, long timeout, ServerSilence silence) {
+    long longestStep = Math.max(timeout, LONGEST_QUESTION);
+    SocketContext context = new SocketContext(crew.watchdog(), crew, silence, null, longestStep);
     return () -> {
       try {
-        return add(controls, () -> new ControlWire(this, address, timeout)).connect();
+        return add(controls, () -> new ControlWire(this, address, context, timeout)).connect();
       } catch (CommandNotSentException fleetClosed) {
         return CompletableFuture.failedStage(fleetClosed);
       }

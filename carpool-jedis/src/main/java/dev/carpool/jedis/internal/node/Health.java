@@ -1,51 +1,50 @@
 package dev.carpool.jedis.internal.node;
 
 import dev.carpool.Carpool;
-import dev.carpool.jedis.internal.wire.Dialer;
-import dev.carpool.jedis.internal.wire.Wire;
-import dev.carpool.redis.CommandTrait;
+import dev.carpool.jedis.internal.time.Watchdog;
+import dev.carpool.jedis.internal.wire.SocketContext;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.health.ServerProbe;
+import dev.carpool.redis.health.ServerSilence;
+import dev.carpool.redis.health.SilenceMonitor;
 import dev.carpool.redis.time.Nanos;
-import java.io.IOException;
-import java.security.GeneralSecurityException;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadLocalRandom;
+import dev.carpool.redis.topology.DemotionCheck;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisDataException;
 
-/** Draws conclusions about all of a node's sockets from what happens to one. */
-final class Health {
-  private static final Logger LOG = LoggerFactory.getLogger(Health.class);
+/** Draws conclusions about all of a node's sockets, and its waiters, from what happens to one. */
+final class Health implements Watchdog.Watched, AutoCloseable {
+  // Half of the monitors' period, so that a waiter is not kept much beyond its time.
+  private static final long PERIOD = SilenceMonitor.PERIOD / 2;
 
-  private static final long PROBE_TIMEOUT = Nanos.ofMillis(1000);
-  private static final long PROBE_PAUSE = Nanos.ofMillis(250);
-  private static final long LONGEST_PROBE_PAUSE = Nanos.ofMillis(30_000);
-
-  private final Dialer dialer;
-  private final Executor workers;
-  private final List<Carpool<Wire>> engines = new CopyOnWriteArrayList<>();
+  final ServerSilence silence;
+  private final Crew crew;
+  private final ServerProbe probe;
+  private final DemotionCheck demotion;
   private final AtomicInteger epoch = new AtomicInteger();
-  // When each kind of probe may run next; NEVER while it runs.
-  private final AtomicLong nextRoleCheck = new AtomicLong();
-  private final AtomicLong nextReach = new AtomicLong();
-  private volatile long replicaProbePause = PROBE_PAUSE;
-  private volatile boolean wasPrimary;
-  private volatile long lastReached;
+  private volatile @Nullable Sockets sockets;
+  private long nextSweep;
 
-  Health(Dialer dialer, Executor workers) {
-    this.dialer = dialer;
-    this.workers = workers;
+  Health(Fleet fleet, HostAndPort address) {
+    crew = fleet.crew();
+    silence = new ServerSilence(fleet.client().socketTimeout());
+    probe = new ServerProbe(fleet.connector(address, fleet.questionTimeout(), silence), Nanos::now);
+    demotion = new DemotionCheck(fleet.connector(address), Nanos::now, this::retireAll);
   }
 
-  void lookAfter(Carpool<Wire> engine) {
-    engines.add(engine);
+  /** Returns what the pool's sockets report to. */
+  SocketContext context() {
+    return new SocketContext(crew.watchdog(), crew, silence, probe, Nanos.NEVER);
+  }
+
+  void lookAfter(Sockets opened) {
+    sockets = opened;
+    crew.watchdog().watch(this);
   }
 
   /** Returns a number that changes whenever the address may have come to mean another server. */
@@ -55,88 +54,57 @@ final class Health {
 
   /** One dead socket makes its siblings suspect. */
   void onSocketLost() {
-    epoch.incrementAndGet();
-    engines.forEach(Carpool::suspectAll);
-  }
-
-  /** A PING went unanswered. Finding that out for each sibling in turn would take too long. */
-  void onSilence() {
-    retireAll();
-  }
-
-  void onReply(CommandTrait trait, @Nullable Object reply) {
-    if (reply instanceof JedisDataException error) {
-      if (ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
-        requestProbe(nextRoleCheck, this::checkRole);
-      }
-    } else if (!wasPrimary && suggestsPrimary(trait)) {
-      wasPrimary = true;
-    }
-  }
-
-  /** Some programs write only through scripts or transactions. */
-  private static boolean suggestsPrimary(CommandTrait trait) {
-    return trait == CommandTrait.WRITE
-        || trait == CommandTrait.MAYBE_WRITE
-        || trait == CommandTrait.EXEC;
-  }
-
-  /** Tells whether a connection begun after the instant has worked. If not, one is tried soon. */
-  boolean wasReachedSince(long instant) {
-    if (lastReached > instant) {
-      return true;
-    }
-    requestProbe(nextReach, this::reach);
-    return false;
-  }
-
-  private void requestProbe(AtomicLong nextProbe, Runnable probe) {
-    long next = nextProbe.get();
-    if (Nanos.now() >= next && nextProbe.compareAndSet(next, Nanos.NEVER)) {
-      try {
-        workers.execute(probe);
-      } catch (RejectedExecutionException | OutOfMemoryError noThread) {
-        nextProbe.set(next);
-      }
-    }
-  }
-
-  /**
-   * Asks a new connection where the address leads now, and retires the sockets only if that is no
-   * replica. A node that never took a write may be a replica on purpose, and is asked ever less.
-   */
-  private void checkRole() {
-    try (Wire wire = dialer.dial()) {
-      if (Role.behind(wire, PROBE_TIMEOUT) != Role.REPLICA) {
-        retireAll();
-      }
-    } catch (IOException | GeneralSecurityException | RuntimeException failure) {
-      LOG.debug("Could not check the server's role after READONLY", failure);
-    } finally {
-      long pause = wasPrimary ? PROBE_PAUSE : replicaProbePause;
-      replicaProbePause = Math.min(2 * pause, LONGEST_PROBE_PAUSE);
-      endProbe(nextRoleCheck, pause);
-    }
-  }
-
-  private void reach() {
-    try {
-      long start = Nanos.now();
-      dialer.dial().close();
-      lastReached = start;
-    } catch (IOException | GeneralSecurityException | RuntimeException failure) {
-      LOG.debug("The server of a silent subscriber cannot be reached", failure);
-    } finally {
-      endProbe(nextReach, PROBE_PAUSE);
-    }
-  }
-
-  private static void endProbe(AtomicLong nextProbe, long pause) {
-    nextProbe.set(Nanos.now() + pause + ThreadLocalRandom.current().nextLong(pause / 2));
+    distrust(Carpool::suspectAll);
   }
 
   void retireAll() {
+    distrust(Carpool::retireAll);
+  }
+
+  private void distrust(Consumer<Carpool<?>> step) {
     epoch.incrementAndGet();
-    engines.forEach(Carpool::retireAll);
+    Sockets all = sockets;
+    if (all != null) {
+      step.accept(all.engine());
+    }
+  }
+
+  void onReply(@Nullable Object reply) {
+    if (reply instanceof JedisDataException error
+        && ErrorReply.of(error.getMessage()) == ErrorReply.READONLY) {
+      demotion.onReadOnly();
+    }
+  }
+
+  /** Says that a caller has begun to wait for a socket of its own. */
+  void onWaiter(long now) {
+    crew.watchdog().wakeBy(now + PERIOD);
+  }
+
+  /** Returns the cause for callers that give up on a silent server. */
+  SocketTimeoutException silenceFailure() {
+    long millis = Duration.ofNanos(silence.longestWait()).toMillis();
+    return new SocketTimeoutException(
+        "The server was silent for twice the socket timeout (" + millis + " ms)");
+  }
+
+  @Override
+  public long sweep(long now) {
+    Sockets all = sockets;
+    boolean callersWait = all != null && all.isAwaited();
+    if (all != null && now >= nextSweep) {
+      nextSweep = now + PERIOD;
+      silence.watch(probe, callersWait && all.unpinned() <= 0);
+      if (callersWait && silence.isSilent(now)) {
+        all.engine().failWaiters(Duration.ofNanos(silence.longestWait()), silenceFailure());
+      }
+    }
+    return probe.tidy() || callersWait ? nextSweep : Nanos.NEVER;
+  }
+
+  @Override
+  public void close() {
+    crew.watchdog().forget(this);
+    probe.close();
   }
 }

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -84,6 +85,10 @@ public final class Leaks implements Watchdog.Watched {
     pins.remove(pin);
   }
 
+  boolean anyPin(Predicate<Pin> test) {
+    return pins.stream().anyMatch(test);
+  }
+
   @Override
   public long sweep(long now) {
     if (now < nextSweep) {
@@ -121,7 +126,7 @@ public final class Leaks implements Watchdog.Watched {
           "was garbage-collected with a socket pinned, which is now closed",
           holder(pin.borrower(), age, age, pin.trace()));
     } else {
-      pin.keepAliveWhileBlocked();
+      pin.reportMovement();
     }
   }
 
@@ -145,7 +150,7 @@ public final class Leaks implements Watchdog.Watched {
 
   private static Holder holder(Thread borrower, long age, long unused, @Nullable Throwable trace) {
     String name =
-        (borrower.getName().isEmpty() ? "thread" : borrower.getName()) + "#" + borrower.getId();
+        (borrower.getName().isEmpty() ? "thread" : borrower.getName()) + "#" + borrower.threadId();
     return new Holder(name, Duration.ofNanos(age), Duration.ofNanos(unused), false, trace);
   }
 

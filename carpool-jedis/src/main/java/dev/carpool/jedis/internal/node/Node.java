@@ -24,7 +24,8 @@ import redis.clients.jedis.exceptions.JedisDataException;
 
 /** The pool for one server. A command is either {@link #share shared} or sent on a {@link Pin}. */
 public final class Node implements AutoCloseable {
-  // How long close() lets commands that are already on their way finish.
+  // How long close() and retire() let commands that are already on their way finish.
+  private static final long CLOSE_DRAIN = Nanos.ofMillis(2000);
   private static final long DRAIN = Nanos.ofMillis(250);
   private static final String CLOSED = "the pool is closed";
 
@@ -34,6 +35,7 @@ public final class Node implements AutoCloseable {
   private final Exchanges exchanges;
   private final Batcher batcher;
   private final Leaks leaks;
+  final WriteLog writes = new WriteLog();
   final Health health;
   final Sockets sockets;
   final Failures failures;
@@ -46,14 +48,15 @@ public final class Node implements AutoCloseable {
     traffic = new Traffic(fleet.batching());
     Crew crew = fleet.crew();
     Watchdog watchdog = crew.watchdog();
-    dialer = new Dialer(address, fleet.client(), watchdog, greeting);
-    health = new Health(dialer, crew);
+    health = new Health(fleet, address);
+    dialer = new Dialer(address, fleet.client(), health.context(), greeting);
     long socketTimeout = fleet.client().socketTimeout();
-    WireLifecycle lifecycle = new WireLifecycle(dialer, health, socketTimeout);
+    WireLifecycle lifecycle = new WireLifecycle(dialer, health, writes, socketTimeout);
     sockets = new Sockets(lifecycle, health, config, fleet.batching());
+    health.lookAfter(sockets);
     failures = new Failures(address, sockets.engine());
     Pace pace = new Pace(fleet::size);
-    exchanges = new Exchanges(sockets, health, traffic, pace, socketTimeout);
+    exchanges = new Exchanges(sockets, health, traffic, pace, new Lanes(this), fleet.client());
     batcher = new Batcher(exchanges, pace, crew, Nanos::now, watchdog::wakeBy);
     leaks = new Leaks(sockets.engine(), traffic, crew);
     watchdog.watch(batcher);
@@ -67,15 +70,15 @@ public final class Node implements AutoCloseable {
   /**
    * Runs a command on any socket, and returns its reply or its error reply.
    *
-   * @param start when the call began, which its deadlines count from
+   * @param start when the call began, which its wait for a socket counts from
    */
   public @Nullable Object share(Command command, long start) {
     // An earlier interrupt would close a virtual thread's socket, and fail clean-up commands.
     boolean interrupted = Thread.interrupted();
     try {
-      Ride ride = ride(command, start);
-      if (ride.stage() == Ride.Stage.LOST && isWorthRepeating(ride)) {
-        ride = ride(command, start);
+      Ride ride = run(new Ride(command, start));
+      if (ride.stage() != Ride.Stage.ANSWERED && isWorthRepeating(ride)) {
+        ride = run(ride.again(Nanos.now()));
       }
       return outcome(ride);
     } finally {
@@ -85,21 +88,22 @@ public final class Node implements AutoCloseable {
     }
   }
 
-  private Ride ride(Command command, long start) {
-    Ride ride = new Ride(command, start);
-    if (!command.isLarge() || closed || !exchanges.carryLarge(ride)) {
+  private Ride run(Ride ride) {
+    if (!ride.command().isLarge() || closed || !exchanges.carryLarge(ride)) {
       batcher.execute(ride);
     }
     return ride;
   }
 
-  /** A read is tried once more when its socket was cut, but not when the server is silent. */
-  private boolean isWorthRepeating(Ride ride) {
-    return ride.command().trait() == CommandTrait.READ
-        && !(ride.result() instanceof Throwable failure
-            && failure.getCause() instanceof SocketTimeoutException)
-        && !Thread.currentThread().isInterrupted()
-        && Nanos.now() - ride.start() < sockets.patience();
+  /** A read is tried once more, alone, unless it was its own reply that the timeout ran out on. */
+  private static boolean isWorthRepeating(Ride ride) {
+    boolean cut =
+        ride.stage() == Ride.Stage.LOST
+            && ride.result() instanceof Throwable failure
+            && !Dialer.isSilence(failure);
+    return (cut || ride.stage() == Ride.Stage.LOST_BEHIND)
+        && ride.command().trait() == CommandTrait.READ
+        && !Thread.currentThread().isInterrupted();
   }
 
   private @Nullable Object outcome(Ride ride) {
@@ -111,45 +115,76 @@ public final class Node implements AutoCloseable {
     Command command = ride.command();
     Throwable cause = (Throwable) result;
     throw switch (ride.stage()) {
-      case LOST -> failures.outcomeUnknown(command, Objects.requireNonNull(cause));
+      case LOST, LOST_BEHIND -> failures.outcomeUnknown(command, Objects.requireNonNull(cause));
       case INTERRUPTED -> failures.notSent(command, "the caller was interrupted", null);
-      case EXPIRED -> timedOut(command, "no socket came free");
-      case CROWDED_OUT ->
-          timedOut(
-              command,
-              "the line was at its limit of %d commands or %d MiB, and no socket came free"
-                  .formatted(Batcher.MAX_COMMANDS, Batcher.MAX_BYTES >> 20));
+      case EXPIRED -> timedOut(ride);
       default -> failures.noSocket(command, cause);
     };
   }
 
-  private RuntimeException timedOut(Command command, String why) {
+  private RuntimeException timedOut(Ride ride) {
     traffic.onTimeout();
-    long millis = sockets.patience() / Nanos.ofMillis(1);
-    return failures.notSent(command, why + " within maxWait (" + millis + " ms)", null);
+    PoolConfig config = engine().config();
+    long waited = Nanos.now() - ride.queuedAt();
+    if (config.hasMaxWait() && !config.maxWait().isZero() && waited >= config.maxWaitNanos()) {
+      String why = "no socket came free within maxWait (" + config.maxWait().toMillis() + " ms)";
+      return failures.notSent(ride.command(), why, null);
+    }
+    SocketTimeoutException silence = health.silenceFailure();
+    return failures.notSent(ride.command(), String.valueOf(silence.getMessage()), silence);
   }
 
   /**
    * Takes a socket for one borrower.
    *
    * @param owner once this is garbage, the socket is reclaimed
-   * @param purpose what a failure names as not sent
-   * @param start when the call began, or {@link Wire#FROM_FIRST_WAIT}
    */
-  public Pin pin(Object owner, Object purpose, long start) {
-    long asked = Nanos.now();
-    Lease<Wire> lease;
-    try {
-      lease = sockets.pin(start == Wire.FROM_FIRST_WAIT ? 0 : asked - start);
-    } catch (PoolException failure) {
-      throw closed ? refusedAsClosed(purpose, failure) : failures.noSocket(purpose, failure);
+  public Pin pin(Object owner, PinRequest request) {
+    long start = request.start() == Wire.FROM_FIRST_WAIT ? Nanos.now() : request.start();
+    while (true) {
+      try {
+        return pin(owner, request.purpose(), sockets.pin(Nanos.now() - start, request.maxWait()));
+      } catch (PoolException failure) {
+        if (closed) {
+          throw refusedAsClosed(request.purpose(), failure);
+        }
+        if (!waitsOn(request, failure, Nanos.now() - start)) {
+          throw failures.noSocket(request.purpose(), failure);
+        }
+      }
     }
+  }
+
+  /**
+   * A blocking command takes its turn behind others however long they block. And a validation costs
+   * no caller the time that its command would have had on the socket.
+   */
+  private boolean waitsOn(PinRequest request, PoolException failure, long waited) {
+    PoolConfig config = engine().config();
+    if (failure.reason() == PoolException.Reason.TIMEOUT) {
+      return !config.hasMaxWait() && request.isBlocking() && leaks.anyPin(Pin::isBlocked);
+    }
+    long onSilence = request.onSilence();
+    return Dialer.isSilence(failure)
+        && health.silence.wasEverHeard()
+        && onSilence > fleet.client().socketTimeout()
+        && waited < onSilence
+        && !Thread.currentThread().isInterrupted();
+  }
+
+  /** Takes this very socket if it is idle. */
+  @Nullable Pin tryPin(Object owner, Wire wire) {
+    Lease<Wire> lease = sockets.tryPin(wire);
+    return lease == null ? null : pin(owner, "WAIT", lease);
+  }
+
+  private Pin pin(Object owner, Object purpose, Lease<Wire> lease) {
     try {
       // The engine still lends while a close drains, and would then cut this borrower off.
       if (closed) {
         throw refusedAsClosed(purpose, null);
       }
-      return new Pin(this, lease, owner, asked);
+      return new Pin(this, lease, owner);
     } catch (RuntimeException | Error failure) {
       sockets.unpin();
       lease.invalidate();
@@ -164,11 +199,6 @@ public final class Node implements AutoCloseable {
   /** Returns a number that changes whenever the address may have come to mean another server. */
   public int epoch() {
     return health.epoch();
-  }
-
-  /** Returns how long a command may wait before it is sent. */
-  public long patience() {
-    return sockets.patience();
   }
 
   /** Has every socket replaced before its next use. */
@@ -220,17 +250,24 @@ public final class Node implements AutoCloseable {
   }
 
   private boolean isBusy(boolean countPins) {
-    return batcher.isBusy() || (countPins ? sockets.pinned() > 0 : sockets.isAnyPinnedBriefly());
+    return batcher.isBusy()
+        || sockets.isAnyPinnedBriefly()
+        || (countPins ? sockets.pinned() > 0 : leaks.anyPin(Pin::awaitsQuickReply));
   }
 
   private void close(boolean drainPins) {
     closed = true;
     batcher.close(new JedisConnectionException(CLOSED));
     sockets.beginClosing();
-    long deadline = Nanos.now() + DRAIN;
+    long deadline = Nanos.now() + (drainPins ? DRAIN : CLOSE_DRAIN);
+    boolean interrupted = Thread.interrupted();
     while (isBusy(drainPins) && Nanos.now() < deadline) {
       LockSupport.parkNanos(Nanos.ofMillis(1));
     }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    health.close();
     dialer.close();
     sockets.close();
     fleet.crew().watchdog().forget(batcher);

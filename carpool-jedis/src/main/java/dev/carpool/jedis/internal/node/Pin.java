@@ -7,8 +7,11 @@ import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.Commands;
 import dev.carpool.redis.ConnectionState;
 import dev.carpool.redis.ErrorReply;
+import dev.carpool.redis.flow.WriteRecord;
+import dev.carpool.redis.health.SilenceMonitor;
 import dev.carpool.redis.time.Nanos;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -32,6 +35,9 @@ public final class Pin {
   // Cleaning only saves a reconnect, so close() does not wait long for it.
   private static final long UNDO_TIMEOUT = Nanos.ofMillis(500);
 
+  // Longer than the time between two calls of reportMovement.
+  private static final Duration MOVING = Duration.ofSeconds(2);
+
   private final Node node;
   private final Lease<Wire> lease;
   private final Wire wire;
@@ -40,8 +46,6 @@ public final class Pin {
   private final Thread borrower = Thread.currentThread();
   private final @Nullable Throwable trace;
   private final long since = Nanos.now();
-  // The wait for this socket, until the first reply: it counts against the first call's deadline.
-  private long waited;
 
   // Plain commands leave no mark, so a pipeline of any length takes no memory here.
   private final Queue<Mark> marks = new ArrayDeque<>(2);
@@ -53,8 +57,17 @@ public final class Pin {
   private boolean unsubscribed;
   // A subscription has just ended: its messages were counted as replies, and all have been read.
   private boolean recountDue;
-  // Whichever thread sets this then sends a command, whose reply clears it.
   private boolean confirmationDue;
+  private boolean multiSent;
+  private boolean sentUnknown;
+  private boolean wrote;
+  // A borrower's login on a socket that had none, which RESET undoes.
+  private boolean loggedIn;
+  // How long the command whose reply is awaited asked to block.
+  private volatile long blockMillis;
+  // Racy: the last time that no reply was owed, and what reportMovement last saw of that.
+  private long restedAt;
+  private long restSeen = -1;
 
   // Threads inside send, flush or read, plus ENDED. The socket is reused only if none was.
   private final AtomicInteger users = new AtomicInteger();
@@ -64,23 +77,18 @@ public final class Pin {
   // From the first subscription on, all reads and writes go through it.
   private volatile @Nullable Heartbeat heartbeat;
 
-  Pin(Node node, Lease<Wire> lease, Object owner, long asked) {
+  Pin(Node node, Lease<Wire> lease, Object owner) {
     this.node = node;
     this.lease = lease;
     this.wire = lease.get();
     this.state = new ConnectionState(node.fleet().client().database());
     this.owner = new WeakReference<>(owner);
     this.trace = node.leaks().trace();
-    this.waited = since - asked;
     node.leaks().watch(this);
   }
 
-  /**
-   * Buffers a command.
-   *
-   * @param start when the call began, or {@link Wire#FROM_FIRST_WAIT}
-   */
-  public void send(Command command, Timeouts timeouts, long start) {
+  /** Buffers a command. */
+  public void send(Command command, Timeouts timeouts) {
     enter(command);
     try {
       if (recountDue) {
@@ -88,18 +96,14 @@ public final class Pin {
         answered = sent;
       }
       if (command.trait().startsStream()) {
-        confirmationDue = command.trait() == CommandTrait.SUBSCRIPTION;
-        streaming = true;
-        lease.holdIndefinitely();
-        if (confirmationDue && heartbeat == null) {
-          heartbeat = Heartbeat.start(node, wire);
-        }
-      } else if (!command.trait().isShareable() && !streaming) {
-        marks.add(new Mark(sent, command));
+        startStream(command);
+      } else if (!streaming) {
+        prepare(command, timeouts);
       }
       lastSent = command;
+      wrote |= command.trait().mayWrite();
       sent++;
-      write(command, timeouts, start);
+      write(command, timeouts);
     } catch (RuntimeException failure) {
       throw lost(failure);
     } finally {
@@ -107,8 +111,56 @@ public final class Pin {
     }
   }
 
+  private void startStream(Command command) {
+    // A later subscription is confirmed among the messages, which may take as long as they like.
+    if (!streaming || unsubscribed) {
+      confirmationDue = command.trait() == CommandTrait.SUBSCRIPTION;
+    }
+    streaming = true;
+    lease.holdIndefinitely();
+    if (heartbeat == null) {
+      Heartbeat beat = new Heartbeat(wire, node.fleet().crew());
+      wire.expectation().follow(beat);
+      heartbeat = beat;
+    }
+  }
+
+  /** Marks a command that matters to the connection, and notes what may explain its silence. */
+  private void prepare(Command command, Timeouts timeouts) {
+    CommandTrait trait = command.trait();
+    boolean background = Commands.mayRunInBackground(command);
+    if (background || (owesReply() && node.fleet().client().mayBeProxied())) {
+      wire.expectation().setInDoubt();
+    }
+    if (trait.isShareable()) {
+      return;
+    }
+    marks.add(new Mark(sent, command));
+    if (mayAskClientInfo()
+        && SilenceMonitor.needsClientInfo(Commands.blockMillis(command), background)) {
+      wire.limitWrites(timeouts.socket());
+      wire.askClientInfo();
+    }
+    sentUnknown |= trait == CommandTrait.UNKNOWN;
+    if (trait == CommandTrait.MULTI
+        || trait == CommandTrait.EXEC
+        || trait == CommandTrait.DISCARD) {
+      multiSent = trait == CommandTrait.MULTI;
+    }
+  }
+
+  /** ASKING and CLIENT CACHING are about the very next command, and an unknown one may be MULTI. */
+  private boolean mayAskClientInfo() {
+    CommandTrait last = lastSent == null ? CommandTrait.READ : lastSent.trait();
+    return !multiSent
+        && !state.inTransaction()
+        && !sentUnknown
+        && last != CommandTrait.ASKING
+        && last != CommandTrait.STICKY;
+  }
+
   /** Sends what is buffered. */
-  public void flush(Timeouts timeouts, long start) {
+  public void flush(Timeouts timeouts) {
     enter(null);
     try {
       lease.touch();
@@ -116,7 +168,7 @@ public final class Pin {
         node.traffic.onRoundTrip(sent - flushed);
         flushed = sent;
       }
-      write(null, timeouts, start);
+      write(null, timeouts);
     } catch (RuntimeException failure) {
       throw lost(failure);
     } finally {
@@ -125,19 +177,16 @@ public final class Pin {
   }
 
   /** Returns the next reply or error reply. */
-  public @Nullable Object read(Timeouts timeouts, long start) {
+  public @Nullable Object read(Timeouts timeouts) {
     enter(null);
     try {
       Command marked = takeMark();
-      long block = marked != null && !state.inTransaction() ? Commands.blockMillis(marked) : 0;
-      // A subscriber may wait for ever for messages, but the server confirms it at once.
-      long timeout = confirmationDue ? timeouts.socket() : timeouts.forReply(block);
-      wire.limitReads(timeout, start, total(timeout, start));
-      Heartbeat beat = heartbeat;
-      Object reply = beat == null ? wire.read() : beat.read(timeout);
+      Object reply = receive(state.inTransaction() ? null : marked, timeouts);
       answered++;
-      waited = 0;
       confirmationDue = false;
+      if (!owesReply()) {
+        rest();
+      }
       record(marked, reply);
       return reply;
     } catch (RuntimeException failure) {
@@ -147,14 +196,46 @@ public final class Pin {
     }
   }
 
+  private @Nullable Object receive(@Nullable Command marked, Timeouts timeouts) {
+    Heartbeat beat = heartbeat;
+    if (beat != null) {
+      long timeout = confirmationDue ? timeouts.forConfirmation() : timeouts.forReply();
+      wire.limitReads(timeout);
+      return beat.read(timeout);
+    }
+    long block = marked == null ? 0 : Commands.blockMillis(marked);
+    if (marked == null || (block == 0 && !Commands.mayRunInBackground(marked))) {
+      wire.limitReads(timeouts.forReply());
+      return wire.read();
+    }
+    wire.limitReads(timeouts.forReply(marked, block));
+    if (flushed != sent) {
+      wire.flush();
+    }
+    blockMillis = block;
+    try {
+      return wire.readHeld(block);
+    } finally {
+      blockMillis = 0;
+    }
+  }
+
+  private void rest() {
+    restedAt = answered;
+    if (wrote) {
+      wrote = false;
+      wire.writes().onWrite(WriteRecord.currentWriter(), Nanos.now());
+    }
+  }
+
   /** Buffers the command, or flushes if there is none. */
-  private void write(@Nullable Command command, Timeouts timeouts, long start) {
+  private void write(@Nullable Command command, Timeouts timeouts) {
     Heartbeat beat = heartbeat;
     if (beat != null) {
       beat.beginWrite(command);
     }
     try {
-      wire.limitWrites(timeouts.socket(), start, total(timeouts.socket(), start));
+      wire.limitWrites(timeouts.socket());
       if (command != null) {
         wire.write(command);
       } else {
@@ -165,12 +246,6 @@ public final class Pin {
         beat.endWrite();
       }
     }
-  }
-
-  /** Returns how long a call may take from its start, less any wait that came before that. */
-  private long total(long timeout, long start) {
-    long spent = start == Wire.FROM_FIRST_WAIT || start >= since ? waited : 0;
-    return Nanos.plus(Math.max(0, node.sockets.patience() - spent), timeout);
   }
 
   private @Nullable Command takeMark() {
@@ -185,12 +260,13 @@ public final class Pin {
       return;
     }
     wire.closeIfRejected(reply);
-    Command asked = marked != null || owesReply() || state.inTransaction() ? marked : lastSent;
-    node.health.onReply(asked == null ? CommandTrait.READ : asked.trait(), reply);
+    node.health.onReply(reply);
     if (marked == null) {
       state.answered();
     } else if (reply instanceof JedisDataException error) {
       state.failed(marked.trait(), ErrorReply.of(error.getMessage()));
+    } else if (wire.needsLogin() && marked.toString().equals("AUTH") && !state.inTransaction()) {
+      loggedIn = true;
     } else {
       state.succeeded(marked.trait(), marked);
     }
@@ -246,12 +322,12 @@ public final class Pin {
 
   /** Tells whether the borrower would do as well with any other socket from here on. */
   public boolean isSpent() {
-    return !streaming && !owesReply() && state.isInterchangeable();
+    return !streaming && !owesReply() && !loggedIn && state.isInterchangeable();
   }
 
   /** Tells whether the last subscription has ended, and the borrower has no other state here. */
   public boolean isUnsubscribed() {
-    return unsubscribed && marks.isEmpty() && state.isInterchangeable();
+    return unsubscribed && marks.isEmpty() && !loggedIn && state.isInterchangeable();
   }
 
   /** Gives the socket back if it is clean or can be made so, and closes it if not. Never throws. */
@@ -286,12 +362,14 @@ public final class Pin {
   }
 
   private boolean undo() {
-    if (!state.canBeUndone()) {
+    // A proxy may lack RESET.
+    if (!state.canBeUndone() || (loggedIn && node.fleet().client().mayBeProxied())) {
       return false;
     }
     try {
-      for (List<String> command : state.undoCommands()) {
-        if (wire.call(command, UNDO_TIMEOUT) instanceof JedisDataException) {
+      long timeout = Math.max(UNDO_TIMEOUT, 2 * wire.firstRoundTrip());
+      for (List<String> command : loggedIn ? List.of(List.of("RESET")) : state.undoCommands()) {
+        if (wire.call(command, timeout) instanceof JedisDataException) {
           return false;
         }
       }
@@ -310,11 +388,34 @@ public final class Pin {
     return !wire.isOpen() && users.get() == 0;
   }
 
-  /** A caller that waits for a reply has not abandoned its socket, however long it waits. */
-  void keepAliveWhileBlocked() {
+  /**
+   * A caller that waits for a reply has not abandoned its socket, however long it waits. And while
+   * it is in one exchange that will end, such as a finite block or a transfer, the pool is moving.
+   */
+  void reportMovement() {
+    boolean sameExchange = restSeen == restedAt;
+    restSeen = restedAt;
     if (users.get() > 0) {
       lease.touch();
+      long block = blockMillis;
+      if (!streaming && block != Commands.FOREVER && (block > 0 || sameExchange)) {
+        lease.blockFor(MOVING);
+      }
     }
+  }
+
+  /** Tells whether the borrower waits in a blocking command. */
+  boolean isBlocked() {
+    return blockMillis > 0;
+  }
+
+  /** Tells whether the borrower is sending, or waits for a reply that the server does not hold. */
+  boolean awaitsQuickReply() {
+    return users.get() > 0 && !streaming && !isBlocked();
+  }
+
+  Wire wire() {
+    return wire;
   }
 
   Thread borrower() {
@@ -325,7 +426,8 @@ public final class Pin {
     return trace;
   }
 
-  long since() {
+  /** Returns when the socket was pinned. */
+  public long since() {
     return since;
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * compare-and-set; a hash set, which costs several times that, only takes the overflow.
  */
 final class Roster<T> {
-  // Enough for as many virtual threads as the line has room for.
+  // Enough for tens of thousands of virtual threads.
   private static final int SLOTS = 32_768;
   // Odd, so that all slots are used; and over a cache line, since threads' ids are consecutive.
   private static final int STRIDE = 17;
@@ -43,6 +43,6 @@ final class Roster<T> {
   }
 
   private static int slot(Thread owner) {
-    return (int) (owner.getId() * STRIDE) & (SLOTS - 1);
+    return (int) (owner.threadId() * STRIDE) & (SLOTS - 1);
   }
 }

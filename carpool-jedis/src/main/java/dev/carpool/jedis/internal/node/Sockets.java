@@ -23,14 +23,12 @@ import org.jspecify.annotations.Nullable;
  * commands only while they are.
  */
 final class Sockets {
-  // With maxWait 0 a command still waits this long for its turn, since sharing is no exhaustion.
-  private static final Duration LEAST_PATIENCE = Duration.ofSeconds(2);
-
   private final WireLifecycle lifecycle;
   private final Health health;
   private final boolean batching;
   private final Carpool<Wire> engine;
   private final AtomicInteger pinned = new AtomicInteger();
+  private final AtomicInteger waiters = new AtomicInteger();
   private final AtomicInteger pinnedBriefly = new AtomicInteger();
   // The boarding driver's place in the engine's line. The last pin sends it to the spare instead.
   private volatile @Nullable CompletableFuture<Lease<Wire>> driverWait;
@@ -47,17 +45,33 @@ final class Sockets {
     this.health = health;
     this.batching = batching;
     this.engine = Carpool.create(lifecycle, config);
-    health.lookAfter(engine);
   }
 
   Carpool<Wire> engine() {
     return engine;
   }
 
-  /** Returns how long a shared command may wait for a socket. */
-  long patience() {
-    long maxWait = engine.config().maxWaitNanos();
-    return maxWait == 0 ? LEAST_PATIENCE.toNanos() : maxWait;
+  /**
+   * Returns how long a shared command may wait for a socket at present. Sharing is no exhaustion,
+   * so a maxWait of 0 does not apply; and Commons Pool's applies only while every socket is out.
+   */
+  long maxWaitInLine() {
+    PoolConfig config = engine.config();
+    boolean applies =
+        config.hasMaxWait()
+            && !config.maxWait().isZero()
+            && (config.maxWaitCoversCreation()
+                || (config.blockWhenExhausted() && isExhausted(config.maxTotal())));
+    return applies ? config.maxWaitNanos() : Nanos.NEVER;
+  }
+
+  private boolean isExhausted(int maxTotal) {
+    return maxTotal > 0 && engine.stats().active() >= maxTotal;
+  }
+
+  /** Tells whether any caller waits for a socket of its own. */
+  boolean isAwaited() {
+    return waiters.get() > 0;
   }
 
   /** Returns how many more sockets could be pinned. */
@@ -95,7 +109,7 @@ final class Sockets {
       return free;
     }
     boolean allPinned = unpinned() <= 0;
-    CompletableFuture<Lease<Wire>> wait = line(allPinned ? spare() : engine);
+    CompletableFuture<Lease<Wire>> wait = (allPinned ? spare() : engine).borrowAsyncInLine();
     if (!allPinned) {
       driverWait = wait;
       redirectDriver();
@@ -121,30 +135,66 @@ final class Sockets {
    * Takes a socket for one caller's use; {@link #unpin} must follow.
    *
    * @param spent how much of maxWait the call has used already
+   * @param maxWait replaces the pool's while all sockets are pinned
    */
-  Lease<Wire> pin(long spent) {
-    Lease<Wire> lease = borrowToPin(spent);
+  Lease<Wire> pin(long spent, @Nullable Duration maxWait) {
+    Lease<Wire> lease = engine.tryBorrow();
+    if (lease == null) {
+      beginWaiting();
+      try {
+        lease = maxWait != null && unpinned() <= 0 ? engine.borrow(maxWait) : borrowToPin(spent);
+      } finally {
+        waiters.decrementAndGet();
+      }
+    }
     countPin();
     return lease;
+  }
+
+  /** Takes this very socket if it is idle; {@link #unpin} must then follow. */
+  @Nullable Lease<Wire> tryPin(Wire wire) {
+    Carpool<Wire> opened = spare;
+    Lease<Wire> lease = engine.tryBorrow(wire);
+    if (lease == null && opened != null) {
+      lease = opened.tryBorrow(wire);
+    }
+    if (lease != null) {
+      countPin();
+    }
+    return lease;
+  }
+
+  private void beginWaiting() {
+    waiters.incrementAndGet();
+    health.onWaiter(Nanos.now());
   }
 
   private Lease<Wire> borrowToPin(long spent) {
     PoolConfig config = engine.config();
     boolean failsFast = !config.blockWhenExhausted() || config.maxWait().isZero();
     if (!failsFast || !batching || areHeldUp()) {
-      // Never down to zero, which would wait for a connection however long that takes.
-      return failsFast || spent < Nanos.ofMillis(1)
-          ? engine.borrow()
-          : engine.borrow(Duration.ofNanos(Math.max(1, config.maxWaitNanos() - spent)));
+      Duration left = failsFast ? null : timeLeft(spent);
+      return left == null ? engine.borrow() : engine.borrow(left);
     }
     // Sockets that only carry shared commands are about to be free, so the pool is not exhausted.
     Lease<Wire> lease = null;
     try {
-      lease = awaitUnlessHeldUp(Duration.ofNanos(patience()));
-    } catch (InterruptedException interrupt) {
+      lease = awaitUnlessHeldUp(spent);
+    } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }
     return lease != null ? lease : engine.borrow();
+  }
+
+  /** Returns what is left of a maxWait that is a deadline, or null if the engine's own will do. */
+  private @Nullable Duration timeLeft(long spent) {
+    PoolConfig config = engine.config();
+    // Never down to zero, which would wait for a connection however long that takes.
+    return config.maxWaitCoversCreation()
+            && !config.maxWait().isZero()
+            && spent >= Nanos.ofMillis(1)
+        ? Duration.ofNanos(Math.max(1, config.maxWaitNanos() - spent))
+        : null;
   }
 
   void unpin() {
@@ -160,7 +210,17 @@ final class Sockets {
   @Nullable Lease<Wire> pinBriefly(long spent) throws InterruptedException {
     Lease<Wire> lease = engine.tryBorrow();
     if (lease == null) {
-      lease = awaitUnlessHeldUp(Duration.ofNanos(Math.max(1, patience() - spent)));
+      beginWaiting();
+      try {
+        lease = awaitUnlessHeldUp(spent);
+      } catch (PoolException failure) {
+        // Transfers that move may hold every socket for longer than the engine waits.
+        if (failure.reason() != PoolException.Reason.TIMEOUT || maxWaitInLine() != Nanos.NEVER) {
+          throw failure;
+        }
+      } finally {
+        waiters.decrementAndGet();
+      }
     }
     if (lease != null) {
       pinnedBriefly.incrementAndGet();
@@ -170,8 +230,10 @@ final class Sockets {
   }
 
   @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
-  private @Nullable Lease<Wire> awaitUnlessHeldUp(Duration most) throws InterruptedException {
-    CompletableFuture<Lease<Wire>> wait = engine.borrowAsync(most);
+  private @Nullable Lease<Wire> awaitUnlessHeldUp(long spent) throws InterruptedException {
+    Duration left = timeLeft(spent);
+    CompletableFuture<Lease<Wire>> wait =
+        left == null ? engine.borrowAsyncInLine() : engine.borrowAsync(left);
     hopefulWaits.add(wait);
     try {
       redirectHopefulWaits();
@@ -213,10 +275,6 @@ final class Sockets {
     return unpinned() <= 0 && !isAnyPinnedBriefly();
   }
 
-  private CompletableFuture<Lease<Wire>> line(Carpool<Wire> source) {
-    return source.borrowAsync(Duration.ofNanos(patience()));
-  }
-
   private void redirectDriver() {
     CompletableFuture<Lease<Wire>> wait = driverWait;
     if (wait != null && unpinned() <= 0) {
@@ -239,7 +297,7 @@ final class Sockets {
           return engine;
         }
         opened = Carpool.create(lifecycle, spareConfig());
-        health.lookAfter(opened);
+        engine.attachSpare(opened);
         spare = opened;
       }
       return opened;
@@ -249,13 +307,7 @@ final class Sockets {
   }
 
   private PoolConfig spareConfig() {
-    return engine.config().toBuilder()
-        .name(engine.name() + "-spare")
-        .maxTotal(1)
-        .maxIdle(1)
-        .minIdle(0)
-        .jmxEnabled(false)
-        .build();
+    return PoolConfig.builder().name(engine.name() + "-spare").jmxEnabled(false).build();
   }
 
   /** Sends away the large commands that wait, so that none leaves while the others drain. */

@@ -49,7 +49,7 @@ final class EventWire implements EventConnection {
     Question question = new Question(new CompletableFuture<>(), lastChannel);
     latest = question;
     try {
-      wire.limitWrites(timeout, Wire.FROM_FIRST_WAIT, Nanos.NEVER);
+      wire.limitWrites(timeout);
       wire.write(command);
       wire.flush();
     } catch (RuntimeException failure) {
@@ -62,7 +62,7 @@ final class EventWire implements EventConnection {
   /** Reads until the connection ends. */
   void read() {
     try {
-      wire.limitReads(Nanos.plus(QUIET, timeout), Wire.FROM_FIRST_WAIT, Nanos.NEVER);
+      wire.limitReads(Nanos.plus(QUIET, timeout));
       while (true) {
         onReply(ControlWire.toReply(wire.read()));
       }

@@ -3,6 +3,7 @@ package dev.carpool.jedis.internal.time;
 import dev.carpool.redis.time.Nanos;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +26,7 @@ public final class Watchdog implements Runnable {
 
   private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
 
-  // After the whole JVM was paused, replies may be waiting: their readers get a moment first.
-  private static final long PAUSE = Nanos.ofMillis(100);
-  private static final long GRACE = Nanos.ofMillis(20);
+  private static final long RETRY = Nanos.ofMillis(100);
 
   private final Set<Watched> watched = ConcurrentHashMap.newKeySet();
   private final AtomicLong alarm = new AtomicLong(Nanos.NEVER);
@@ -68,9 +67,6 @@ public final class Watchdog implements Runnable {
         LockSupport.parkNanos(this, early);
         continue;
       }
-      if (-early > PAUSE) {
-        LockSupport.parkNanos(this, GRACE);
-      }
       alarm.set(Nanos.NEVER);
       sweep();
     }
@@ -81,14 +77,22 @@ public final class Watchdog implements Runnable {
     long next = Nanos.NEVER;
     try {
       for (Watched subject : watched) {
-        next = Math.min(next, subject.sweep(now));
+        next = Math.min(next, sweep(subject, now));
       }
-    } catch (OutOfMemoryError passing) {
-      next = now + GRACE;
-    } catch (RuntimeException | Error failure) {
-      next = now + PAUSE;
-      LOG.warn("A sweep failed and will be repeated", failure);
+    } catch (OutOfMemoryError _) {
+      next = now + RETRY;
     }
     wakeBy(next);
+  }
+
+  private static long sweep(Watched subject, long now) {
+    try {
+      return subject.sweep(now);
+    } catch (OutOfMemoryError | RejectedExecutionException _) {
+      return now + RETRY;
+    } catch (RuntimeException | Error failure) {
+      LOG.warn("A sweep failed and will be repeated", failure);
+      return now + RETRY;
+    }
   }
 }

@@ -4,6 +4,7 @@ import dev.carpool.redis.time.Nanos;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.ClientSetInfoConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisProtocol;
@@ -20,6 +21,7 @@ public final class ClientSettings {
   private final int socketTimeoutMillis;
   private final long blockingTimeout;
   private final int database;
+  private final boolean sendsClientCommands;
   private final @Nullable AuthXManager tokens;
 
   /** The source is asked again for each connection, since its credentials may change. */
@@ -33,6 +35,13 @@ public final class ClientSettings {
         Nanos.ofTimeout(
             notNegative("blockingSocketTimeoutMillis", config.getBlockingSocketTimeoutMillis()));
     database = notNegative("database", config.getDatabase());
+    String name = config.getClientName();
+    if (name != null && !name.matches("\\p{Graph}*")) {
+      throw new IllegalArgumentException(
+          "clientName must not contain spaces, line breaks or other special characters");
+    }
+    ClientSetInfoConfig info = config.getClientSetInfoConfig();
+    sendsClientCommands = name != null || info == null || !info.isDisabled();
     tokens = config.getAuthXManager();
     if (config.getRedisProtocol() != null || !config.isAutoNegotiateProtocol()) {
       protocol.set(RedisProtocol.orServerDefault(config.getRedisProtocol()));
@@ -66,6 +75,11 @@ public final class ClientSettings {
   public RedisProtocol settleProtocol(RedisProtocol proposed) {
     RedisProtocol earlier = protocol.compareAndExchange(null, proposed);
     return earlier == null ? proposed : earlier;
+  }
+
+  /** Tells whether the handshake sends so little that it would pass a proxy such as Twemproxy. */
+  public boolean mayBeProxied() {
+    return !sendsClientCommands && protocol() != RedisProtocol.RESP3;
   }
 
   public long socketTimeout() {

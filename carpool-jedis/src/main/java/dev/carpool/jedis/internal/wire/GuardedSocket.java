@@ -1,18 +1,22 @@
 package dev.carpool.jedis.internal.wire;
 
 import dev.carpool.jedis.internal.time.Watchdog;
+import dev.carpool.redis.health.ServerSilence;
+import dev.carpool.redis.health.SilenceMonitor;
 import dev.carpool.redis.time.Nanos;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.Socket;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import redis.clients.jedis.util.IOUtils;
 
 /**
- * A TCP socket that the watchdog closes when a step on it is overdue. It is the socket beneath any
- * TLS, because closing that one never blocks. One thread may read while another writes.
+ * A TCP socket that the watchdog closes when a step on it is overdue, or on evidence that it is
+ * dead. It is the socket beneath any TLS, because closing that one never blocks. One thread may
+ * read while another writes.
  */
 final class GuardedSocket implements Watchdog.Watched {
   /** A blocking step. */
@@ -20,7 +24,18 @@ final class GuardedSocket implements Watchdog.Watched {
     int run() throws IOException;
   }
 
+  // The values of a deadline that are no instant.
+  private static final long IDLE = Nanos.NEVER;
+  private static final long ENDLESS = Nanos.NEVER - 1;
   private static final long EXPIRED = -1;
+  private static final long DEAD = -2;
+
+  // A shorter timeout ends the wait about as soon as evidence would.
+  static final long WORTH_MONITORING = Nanos.ofMillis(3000);
+
+  // What an overdue step's thread gets to finish in, on top of the time that the watchdog was late.
+  private static final long GRACE = Nanos.ofMillis(50);
+  private static final long LONGEST_GRACE = Nanos.ofMillis(1000);
 
   // The timeout is for a lack of progress, so a large value is written in pieces.
   private static final int WRITE_PIECE = 128 * 1024;
@@ -28,80 +43,130 @@ final class GuardedSocket implements Watchdog.Watched {
   final Socket tcp = new Socket();
   final Direction reading = new Direction("Read timed out");
   final Direction writing = new Direction("Write timed out");
+  final SocketMonitor monitor;
   private final Watchdog watchdog;
+  private final ServerSilence server;
   private volatile boolean closedOnPurpose;
   private volatile boolean peerFailed;
   private long bytesRead;
 
-  GuardedSocket(Watchdog watchdog) {
-    this.watchdog = watchdog;
+  GuardedSocket(SocketContext context) {
+    this.watchdog = context.watchdog();
+    this.server = context.silence();
+    this.monitor = new SocketMonitor(context.probe(), context.workers());
   }
 
-  /** The time limits of the reads, or of the writes. */
+  /** The time limit of the reads, or of the writes. */
   final class Direction {
     private final String timeoutMessage;
-    private final AtomicLong deadline = new AtomicLong(Nanos.NEVER);
+    private final AtomicLong deadline = new AtomicLong(IDLE);
     private long silence = Nanos.NEVER;
-    private long start;
-    private long total = Nanos.NEVER;
+
+    // Of the watchdog alone.
+    private long overdue;
+    private long graceEnd;
 
     private Direction(String timeoutMessage) {
       this.timeoutMessage = timeoutMessage;
     }
 
-    /** See {@link Wire#limitReads}. */
-    void limit(long silence, long start, long total) {
+    /** Sets how long a step may take. */
+    void limit(long silence) {
       this.silence = silence;
-      this.start = start;
-      this.total = total;
     }
 
     int guard(Step step) throws IOException {
       long now = Nanos.now();
-      if (start == Wire.FROM_FIRST_WAIT) {
-        start = now;
+      long due = Math.min(Nanos.plus(now, silence), ENDLESS);
+      // What is written while a reader waits says nothing of the reply that it waits for.
+      if (isReading() || reading.deadline.get() == IDLE) {
+        monitor.onProgress();
       }
-      long due = Math.min(Nanos.plus(now, silence), Nanos.plus(start, total));
       int result;
       try {
-        if (due <= now) {
-          deadline.set(EXPIRED);
-          throw new SocketTimeoutException(timeoutMessage);
-        }
         deadline.set(due);
-        watchdog.wakeBy(due);
+        watchdog.wakeBy(isWorthMonitoring() ? Math.min(due, now + SilenceMonitor.PERIOD) : due);
         result = step.run();
       } catch (IOException | RuntimeException failure) {
+        disarm();
         // An interrupt closes a virtual thread's socket, which says nothing about the server.
         if (!closedOnPurpose && !Thread.currentThread().isInterrupted()) {
           peerFailed = true;
         }
-        disarm();
         throw failure;
       }
       disarm();
+      if (isReading()) {
+        server.onHeard();
+      }
       if (result < 0) {
         peerFailed = true;
       }
       return result;
     }
 
-    private void disarm() throws SocketTimeoutException {
-      if (deadline.getAndSet(Nanos.NEVER) == EXPIRED) {
+    @SuppressWarnings("ReferenceEquality") // There are two directions.
+    private boolean isReading() {
+      return this == reading;
+    }
+
+    private boolean isWorthMonitoring() {
+      return silence > WORTH_MONITORING || monitor.expectation.isValidation();
+    }
+
+    private void disarm() throws IOException {
+      long end = deadline.getAndSet(IDLE);
+      if (end < 0) {
         peerFailed = true;
-        throw new SocketTimeoutException(timeoutMessage);
+        throw end == DEAD ? new DeadSocketException() : new SocketTimeoutException(timeoutMessage);
       }
     }
 
+    /** Looks twice, since replies lie unread and writes unmade while this JVM is paused. */
     private long sweep(long now) {
       long due = deadline.get();
-      if (due > now) {
-        return due;
+      if (due > now || due < 0) {
+        return due < 0 || due == ENDLESS ? Nanos.NEVER : due;
       }
-      if (deadline.compareAndSet(due, EXPIRED)) {
-        IOUtils.closeQuietly(tcp);
+      long grace = Math.min(GRACE, silence / 16);
+      if (overdue != due) {
+        overdue = due;
+        graceEnd = now + Math.min(grace + (now - due), LONGEST_GRACE);
+      } else if (now >= graceEnd && isReading() && hasArrived()) {
+        graceEnd = now + GRACE;
+      }
+      if (now < graceEnd) {
+        return graceEnd;
+      }
+      if (end(due, EXPIRED)) {
+        server.onTimeout(now);
       }
       return Nanos.NEVER;
+    }
+
+    private boolean end(long due, long how) {
+      boolean ended = deadline.compareAndSet(due, how);
+      if (ended) {
+        IOUtils.closeQuietly(tcp);
+      }
+      return ended;
+    }
+  }
+
+  /** The socket was closed on evidence, and not by a timeout. */
+  static final class DeadSocketException extends SocketException {
+    private static final long serialVersionUID = 1;
+
+    DeadSocketException() {
+      super("The socket is silent, though a new connection works");
+    }
+  }
+
+  private boolean hasArrived() {
+    try {
+      return tcp.getInputStream().available() > 0;
+    } catch (IOException _) {
+      return false;
     }
   }
 
@@ -154,12 +219,28 @@ final class GuardedSocket implements Watchdog.Watched {
 
   @Override
   public long sweep(long now) {
-    return Math.min(reading.sweep(now), writing.sweep(now));
+    if (closedOnPurpose) {
+      monitor.rest();
+      watchdog.forget(this);
+      return Nanos.NEVER;
+    }
+    long timeout = Math.min(reading.sweep(now), writing.sweep(now));
+    Direction waiting = reading.deadline.get() != IDLE ? reading : writing;
+    long due = waiting.deadline.get();
+    if (due == IDLE || due < 0 || !waiting.isWorthMonitoring() || !tcp.isConnected()) {
+      monitor.rest();
+      return timeout;
+    }
+    if (monitor.isDead(now) && !hasArrived()) {
+      waiting.end(due, DEAD);
+    }
+    return Math.min(timeout, monitor.nextCheck());
   }
 
   void close() {
     closedOnPurpose = true;
     IOUtils.closeQuietly(tcp);
-    watchdog.forget(this);
+    // Only the watchdog may withdraw the monitor's question.
+    watchdog.wakeBy(Nanos.now() + SilenceMonitor.PERIOD);
   }
 }

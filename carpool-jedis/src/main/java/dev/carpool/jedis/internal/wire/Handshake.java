@@ -19,6 +19,7 @@ final class Handshake extends Connection {
   private volatile boolean renewed;
   private @Nullable Object reply;
   private long roundTrip;
+  private boolean needsLogin;
 
   Handshake(Socket socket, GuardedSocket.Direction reading, JedisClientConfig config) {
     super(Connection.builder().socketFactory(() -> socket).clientConfig(config));
@@ -37,12 +38,14 @@ final class Handshake extends Connection {
     try {
       ping();
     } catch (JedisDataException error) {
-      // LOADING, BUSY or NOPERM still come from a live server.
-      if (ErrorReply.of(error.getMessage()) == ErrorReply.NOT_AUTHENTICATED) {
-        throw error;
-      }
+      // Any error comes from a live server, and a borrower may yet log in.
+      needsLogin = ErrorReply.of(error.getMessage()) == ErrorReply.NOT_AUTHENTICATED;
     }
     roundTrip = Nanos.now() - start;
+  }
+
+  boolean needsLogin() {
+    return needsLogin;
   }
 
   long roundTrip() {

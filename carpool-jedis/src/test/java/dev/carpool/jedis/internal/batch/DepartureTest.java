@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
 /** A batcher with one socket, whose replies come when the test lets them. */
@@ -72,7 +73,12 @@ class DepartureTest implements Transport {
   }
 
   @Override
-  public long patience() {
-    return ofMillis(60_000);
+  public Lane lane(Ride ride, long now) {
+    return Lane.COMMON;
+  }
+
+  @Override
+  public Predicate<Ride> overdue(long now) {
+    return _ -> false;
   }
 }

@@ -1,0 +1,45 @@
+package dev.carpool.jedis.faults;
+
+import static dev.carpool.jedis.faults.Waiting.eventually;
+import static dev.carpool.jedis.faults.Waiting.pause;
+import static dev.carpool.jedis.faults.Waiting.resultOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.carpool.testing.RedisServer;
+import dev.carpool.testing.Threads;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.StreamEntryID;
+import redis.clients.jedis.params.XReadParams;
+
+/** More listeners than sockets take turns, as on stock. It only waits, so it runs beside others. */
+@Execution(ExecutionMode.CONCURRENT)
+class StreamListenersTest {
+  private static final Mode CLIENT = new Mode(true, true, Threads.VIRTUAL);
+
+  @AutoClose private final RedisServer server = RedisServer.start();
+
+  /** It takes longer than the 30 s after which a pool that does not move fails its waiters. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 60_000})
+  void aNinthStreamListenerWaitsAsLongAsTheOthersBlock(int blockMillis) {
+    XReadParams block = XReadParams.xReadParams().block(blockMillis);
+    Map<String, StreamEntryID> stream = Map.of("stream", new StreamEntryID());
+    try (Subject subject = CLIENT.open(server.url())) {
+      var listeners =
+          IntStream.range(0, 10)
+              .mapToObj(_ -> subject.start(() -> subject.call(redis -> redis.xread(block, stream))))
+              .toList();
+      eventually(() -> assertThat(server.info("blocked_clients")).isEqualTo("8"));
+      pause(32_000);
+      server.command("XADD", "stream", "*", "field", "value");
+      assertThat(listeners).allSatisfy(listener -> assertThat(resultOf(listener)).hasSize(1));
+      assertThat(subject.stats().destroyed()).isZero();
+    }
+  }
+}
