@@ -1,5 +1,16 @@
 package dev.carpool.internal;
 
+import static dev.carpool.internal.KeyedRace.Step.ALLOW_TWO;
+import static dev.carpool.internal.KeyedRace.Step.BORROW_A;
+import static dev.carpool.internal.KeyedRace.Step.CANCEL_B;
+import static dev.carpool.internal.KeyedRace.Step.CLOSE_ALL;
+import static dev.carpool.internal.KeyedRace.Step.CREATE_WITHOUT_A_PLACE;
+import static dev.carpool.internal.KeyedRace.Step.INVALIDATE_A;
+import static dev.carpool.internal.KeyedRace.Step.RETURN_A;
+import static dev.carpool.internal.KeyedRace.Step.USE_A;
+import static dev.carpool.internal.KeyedRace.Step.USE_B;
+import static dev.carpool.internal.KeyedRace.Step.USE_B_UNLESS_CLOSED;
+import static dev.carpool.internal.KeyedRace.Step.WAIT_FOR_B;
 import static dev.carpool.internal.Race.Step.BEGIN;
 import static dev.carpool.internal.Race.Step.BORROW;
 import static dev.carpool.internal.Race.Step.CANCEL_WAIT;
@@ -18,9 +29,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
-import dev.carpool.internal.Race.Step;
-import java.lang.reflect.Method;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import org.jetbrains.kotlinx.lincheck.Actor;
 import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
@@ -29,8 +38,9 @@ import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 import org.junit.jupiter.api.Test;
 
 /**
- * Model-checks {@link Race}s. They share one test, since Lincheck instruments the engine anew for
- * each check. The system property {@code interleavings} sets how many are tried for each race.
+ * Model-checks {@link Race}s and {@link KeyedRace}s. Each kind shares one test, since Lincheck
+ * instruments the engine anew for each check. The system property {@code interleavings} sets how
+ * many are tried for each race.
  */
 class InterleavingTest {
   private static final int USUAL = 150;
@@ -39,6 +49,7 @@ class InterleavingTest {
   @Test
   void everyInterleavingKeepsTheBooks() throws Exception {
     check(
+        Race.class,
         // Borrowers neither share an object nor strand each other.
         race(steps(BEGIN), steps(USE), steps(USE), steps()),
         race(steps(BEGIN, BORROW), steps(RETURN), steps(USE), steps()),
@@ -58,13 +69,40 @@ class InterleavingTest {
   }
 
   @Test
+  void everyInterleavingKeepsTheLimitAcrossKeys() throws Exception {
+    check(
+        KeyedRace.class,
+        // Two new keys do not both take the last place.
+        race(steps(), steps(USE_A), steps(USE_B), steps()),
+        // An object is not both displaced and lent by the express lane.
+        race(steps(BORROW_A, RETURN_A), steps(USE_A), steps(USE_B), steps()),
+        // The end of a loan reaches another key that is waiting for its place.
+        race(steps(BORROW_A), steps(RETURN_A), steps(USE_B), steps()),
+        // A key that leaves the pool and comes back has one set of objects.
+        race(steps(ALLOW_TWO, BORROW_A), steps(INVALIDATE_A, USE_A), steps(USE_A), steps()),
+        // A cancelled borrow loses no place.
+        race(steps(BORROW_A, WAIT_FOR_B), steps(RETURN_A), steps(CANCEL_B), steps(USE_A)),
+        // Closing during a displacement leaves nothing behind.
+        race(steps(USE_A), steps(USE_B_UNLESS_CLOSED), steps(CLOSE_ALL), steps()));
+  }
+
+  @Test
+  void theHarnessFindsAPlantedExcess() {
+    assertThatThrownBy(() ->
+            check(
+                KeyedRace.class,
+                race(steps(BORROW_A), steps(INVALIDATE_A), steps(CREATE_WITHOUT_A_PLACE), steps())))
+        .hasMessageContaining("exceeded maxTotalAcrossKeys");
+  }
+
+  @Test
   void theHarnessFindsAPlantedRace() {
-    assertThatThrownBy(
-            () -> check(race(steps(BEGIN), steps(USE), steps(USE_WITHOUT_A_LEASE), steps())))
+    assertThatThrownBy(() ->
+            check(Race.class, race(steps(BEGIN), steps(USE), steps(USE_WITHOUT_A_LEASE), steps())))
         .hasMessageContaining("lent an object twice");
   }
 
-  private static void check(ExecutionScenario... races) {
+  private static void check(Class<?> subject, ExecutionScenario... races) {
     ModelCheckingOptions options =
         new ModelCheckingOptions()
             .iterations(0) // No random scenarios.
@@ -73,12 +111,12 @@ class InterleavingTest {
             .addGuarantee(
                 forClasses(Entry.class.getName()).methods("flag", "unflag").treatAsAtomic())
             .minimizeFailedScenario(false)
-            .verifier(EpsilonVerifier.class); // Race.audit judges.
+            .verifier(EpsilonVerifier.class); // The subject's audit judges.
     for (ExecutionScenario race : races) {
       options.addCustomScenario(race);
     }
     Race.built.set(0);
-    options.check(Race.class);
+    options.check(subject);
     // A long loop in a step is enough to make Lincheck stop early, and pass.
     assertThat(Race.built)
         .as("interleavings tried")
@@ -90,8 +128,12 @@ class InterleavingTest {
     return new ExecutionScenario(before, List.of(oneThread, otherThread), after, null);
   }
 
-  private static List<Actor> steps(Step... steps) throws NoSuchMethodException {
-    Method take = Race.class.getMethod("take", Step.class);
-    return Arrays.stream(steps).map(step -> new Actor(take, List.of(step))).toList();
+  private static List<Actor> steps(Enum<?>... steps) throws NoSuchMethodException {
+    List<Actor> actors = new ArrayList<>();
+    for (Enum<?> step : steps) {
+      Class<?> type = step.getDeclaringClass();
+      actors.add(new Actor(type.getEnclosingClass().getMethod("take", type), List.of(step)));
+    }
+    return actors;
   }
 }

@@ -7,7 +7,6 @@ import dev.carpool.PoolException;
 import dev.carpool.PoolStats;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jetbrains.lincheck.datastructures.Validate;
 
@@ -50,10 +49,15 @@ public final class Race implements Lifecycle<Race.Thing> {
       require(users.incrementAndGet() == 1, "lent an object twice, or destroyed");
       users.decrementAndGet();
     }
+
+    /** Tells whether it was unused, and not yet destroyed. */
+    boolean destroy() {
+      return users.getAndSet(-100) == 0;
+    }
   }
 
   private final AtomicInteger alive = new AtomicInteger();
-  private final Engine<Thing> pool = new Engine<>("race", this, CONFIG, new Timeless());
+  private final Engine<Thing> pool = new Engine<>("race", this, CONFIG, new TimelessScheduler());
   private final Entry<Thing> first;
   private Lease<Thing> lease;
   private CompletableFuture<Lease<Thing>> waiter;
@@ -99,7 +103,7 @@ public final class Race implements Lifecycle<Race.Thing> {
 
   @Override
   public void destroy(Thing thing) {
-    if (thing.users.getAndSet(-100) != 0) {
+    if (!thing.destroy()) {
       failure = new AssertionError("destroyed an object twice, or in use");
     }
     alive.decrementAndGet();
@@ -140,34 +144,9 @@ public final class Race implements Lifecycle<Race.Thing> {
     }
   }
 
-  private static void require(boolean condition, String fault) {
+  static void require(boolean condition, String fault) {
     if (!condition) {
       throw new AssertionError(fault);
     }
-  }
-
-  private static final class Timeless implements Scheduler {
-    @Override
-    public long nanoTime() {
-      return 0;
-    }
-
-    @Override
-    public void park(long nanos) {
-      LockSupport.park();
-    }
-
-    @Override
-    public void execute(Runnable task) {
-      task.run();
-    }
-
-    @Override
-    public Timer schedule(long delayNanos, Runnable task) {
-      return Timer.NONE;
-    }
-
-    @Override
-    public void close() {}
   }
 }
