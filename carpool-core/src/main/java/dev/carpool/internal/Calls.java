@@ -25,14 +25,17 @@ final class Calls<T> {
       boolean hasOwnTimeouts,
       boolean runsOnCaller,
       boolean activates,
-      boolean passivates) {
+      boolean passivates,
+      boolean validates) {
     static Traits of(Lifecycle<?> lifecycle) {
       return new Traits(
           lifecycle.objectName(),
           lifecycle.hasOwnTimeouts(),
           lifecycle.runsOnCaller(),
           overrides(lifecycle, Lifecycle.class, "activate", Object.class),
-          overrides(lifecycle, Lifecycle.class, "passivate", Object.class));
+          overrides(lifecycle, Lifecycle.class, "passivate", Object.class),
+          overrides(lifecycle, Lifecycle.class, "validate", Object.class)
+              || overrides(lifecycle, Lifecycle.class, "validate", Object.class, Duration.class));
     }
 
     static Traits of(KeyedLifecycle<?, ?> lifecycle) {
@@ -41,7 +44,20 @@ final class Calls<T> {
           lifecycle.hasOwnTimeouts(),
           lifecycle.runsOnCaller(),
           overrides(lifecycle, KeyedLifecycle.class, "activate", Object.class, Object.class),
-          overrides(lifecycle, KeyedLifecycle.class, "passivate", Object.class, Object.class));
+          overrides(lifecycle, KeyedLifecycle.class, "passivate", Object.class, Object.class),
+          overrides(lifecycle, KeyedLifecycle.class, "validate", Object.class, Object.class)
+              || overrides(
+                  lifecycle,
+                  KeyedLifecycle.class,
+                  "validate",
+                  Object.class,
+                  Object.class,
+                  Duration.class));
+    }
+
+    /** Tells whether testing an idle object runs any of the user's code. */
+    boolean tests() {
+      return activates || validates || passivates;
     }
 
     private static boolean overrides(

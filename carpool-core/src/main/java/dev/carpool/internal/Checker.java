@@ -48,8 +48,9 @@ final class Checker<T> {
   /** Tells whether an idle entry must be validated before it is lent. */
   boolean isDue(Entry<T> entry, long now) {
     return entry.has(Entry.SUSPECT)
-        || Math.min(now - entry.stamp, now - entry.validatedAt)
-            > stock.config().validateAfterIdle().toNanos();
+        || (stock.traits.tests()
+            && Math.min(now - entry.stamp, now - entry.validatedAt)
+                > stock.config().validateAfterIdle().toNanos());
   }
 
   /**
