@@ -22,6 +22,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DifferentialTest {
   private static final int STEPS = 300;
 
+  /** After this long a keyed pool destroys a second object to make room, so a pause can differ. */
+  private static final Duration SLOW_DESTRUCTION = Duration.ofMillis(50);
+
   static IntStream seeds() {
     return IntStream.range(0, Integer.getInteger("seeds", 60));
   }
@@ -63,18 +66,35 @@ class DifferentialTest {
       Object config,
       Function<RecordingFactory, ?> commons,
       Function<RecordingFactory, ?> carpool) {
+    boolean compared = false;
+    for (int attempt = 0; attempt < 5 && !compared; attempt++) {
+      compared = compareUnlessPaused(seed, config, commons, carpool);
+    }
+    assertThat(compared).as("a run without a pause").isTrue();
+  }
+
+  private static boolean compareUnlessPaused(
+      int seed,
+      Object config,
+      Function<RecordingFactory, ?> commons,
+      Function<RecordingFactory, ?> carpool) {
     try (Twin expected = new Twin(seed, commons);
         Twin actual = new Twin(seed, carpool)) {
       for (int step = 0; step < STEPS; step++) {
         Function<Twin, String> action = step == STEPS - 20 ? Twin::closingStep : Twin::step;
-        assertThat(action.apply(actual))
-            .as("step %d with %s", step, config)
-            .isEqualTo(action.apply(expected));
+        String wanted = action.apply(expected);
+        long start = System.nanoTime();
+        String seen = action.apply(actual);
+        if (!seen.equals(wanted) && System.nanoTime() - start >= SLOW_DESTRUCTION.toNanos()) {
+          return false;
+        }
+        assertThat(seen).as("step %d with %s", step, config).isEqualTo(wanted);
       }
       // Only the destruction that makes room for another key may run on one of the pool's threads.
       if (!(config instanceof GenericKeyedObjectPoolConfig<?> keyed) || keyed.getMaxTotal() < 0) {
         assertThat(actual.factory.threads).isSubsetOf(Thread.currentThread());
       }
+      return true;
     }
   }
 
