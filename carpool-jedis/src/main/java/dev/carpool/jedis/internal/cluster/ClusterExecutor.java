@@ -4,7 +4,6 @@ import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.internal.handle.Handle;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
-import dev.carpool.redis.Commands;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.time.Nanos;
 import java.time.Duration;
@@ -61,7 +60,7 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
     } catch (JedisConnectionException failure) {
       topology.markStale();
       throw failure instanceof CommandNotSentException
-              || isHarmless(classify(command, handle.getHostAndPort()))
+              || Course.isRepeatable(classify(command, handle.getHostAndPort()))
           ? failure
           : new JedisClusterOperationException(
               failure.getMessage(), failure, handle.getHostAndPort());
@@ -119,12 +118,6 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
 
   private Command classify(CommandObject<?> command, HostAndPort node) {
     return topology.fleet().classify(command.getArguments(), node);
-  }
-
-  private static boolean isHarmless(Command command) {
-    return command.trait() == CommandTrait.READ
-        || (command.trait() == CommandTrait.EXCLUSIVE
-            && !Commands.changesData(command, command.trait()));
   }
 
   private static <T> CommandObject<T> asking(CommandObject<T> command) {

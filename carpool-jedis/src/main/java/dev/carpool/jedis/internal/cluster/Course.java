@@ -6,7 +6,7 @@ import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.jedis.OutcomeUnknownException;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
-import dev.carpool.redis.Commands;
+import dev.carpool.redis.flow.Replay;
 import dev.carpool.redis.time.Nanos;
 import java.util.HashSet;
 import java.util.Set;
@@ -85,10 +85,11 @@ final class Course {
   }
 
   /**
-   * Tells whether a command that may have run can be sent again. As on stock, a stream read can.
+   * Tells whether a command that may have run can be sent again. WAIT would count on another
+   * socket.
    */
   static boolean isRepeatable(Command command) {
-    return command.trait() == CommandTrait.READ || Commands.isStreamRead(command);
+    return command.trait() != CommandTrait.WAIT && Replay.isRepeatable(command, command.trait());
   }
 
   /** As {@link #after}, for a command that {@link #isRepeatable}. */

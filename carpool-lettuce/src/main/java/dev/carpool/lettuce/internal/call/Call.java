@@ -11,6 +11,7 @@ import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.flow.ReplicaWait;
 import dev.carpool.redis.time.Nanos;
+import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.internal.ExceptionFactory;
@@ -86,7 +87,10 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   // Set before the call is passed on.
   private @Nullable CallObserver observer;
   private @Nullable RedisCommand<?, ?, ?> wrapper;
+  private @Nullable RedisChannelWriter router;
   private boolean resetTaken;
+  // A hint, which another thread may see late.
+  private boolean awaitedByItsCaller;
 
   // The event loop's, of the socket that has the call.
   private boolean replyBegun;
@@ -156,6 +160,21 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /** Returns the id of the thread that issued the command. */
   public long caller() {
     return caller;
+  }
+
+  /** Tells whether the thread that issued the command is blocked until it ends. */
+  public boolean isAwaitedByItsCaller() {
+    return awaitedByItsCaller;
+  }
+
+  /** Notes the cluster's writer that chooses the call's node. */
+  public void routeBy(RedisChannelWriter cluster) {
+    router = cluster;
+  }
+
+  /** Returns the writer that can choose another node, or null if the user chose this one. */
+  public @Nullable RedisChannelWriter router() {
+    return router;
   }
 
   public long blockMillis() {
@@ -362,6 +381,14 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
       answer.check(this, asked);
       return;
     }
+    Sender answeredOn = socket;
+    if (answeredOn == null || !answeredOn.withholds(this)) {
+      deliver();
+    }
+  }
+
+  /** Ends the call with the reply that is in its output. */
+  public void deliver() {
     if (end() == Stage.ENDED) {
       return;
     }
@@ -473,10 +500,14 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   @Override
   public T get() throws InterruptedException, ExecutionException {
     try {
+      awaitedByItsCaller = caller == Thread.currentThread().threadId();
       supervisor.waiting().await(this);
       return super.get();
     } catch (ExecutionException e) {
       tellTransaction();
+      throw e;
+    } catch (InterruptedException e) {
+      awaitedByItsCaller = false;
       throw e;
     }
   }

@@ -2,6 +2,7 @@ package dev.carpool.lettuce.internal.call;
 
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.spi.ControlConnection;
+import dev.carpool.redis.topology.WritePause;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,15 @@ public interface Sender {
 
   /** Returns the way to ask its server a question, with its own credentials. */
   ControlConnection.Connector server();
+
+  /** Returns the pause of writes to its server, or null if there is none. */
+  @Nullable WritePause pause();
+
+  /** Has its outbox woken when the pause ends. Only on the event loop. */
+  void resumeAfter(WritePause pause);
+
+  /** Tells whether it keeps back or has failed an answered write, which a failover may undo. */
+  boolean withholds(Call<?, ?, ?> answered);
 
   void abort(String why);
 

@@ -72,6 +72,12 @@ public final class Connects {
   /** Returns a connect's failure as Lettuce throws it, but quotes a server that refused. */
   public static RuntimeException explain(Exception failure) {
     RuntimeException thrown = Exceptions.bubble(failure);
+    // Lettuce hides the failure to find an address, as through Sentinels, in one without a message.
+    if (thrown.getMessage() == null
+        && thrown.getCause() != null
+        && Exceptions.unwrap(thrown.getCause()) instanceof RedisConnectionException hidden) {
+      return hidden;
+    }
     Throwable root = thrown;
     while (root.getCause() != null) {
       root = root.getCause();

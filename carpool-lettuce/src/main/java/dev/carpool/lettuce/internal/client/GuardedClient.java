@@ -1,5 +1,6 @@
 package dev.carpool.lettuce.internal.client;
 
+import dev.carpool.lettuce.internal.topology.SentinelRoute;
 import dev.carpool.redis.CommandCatalog;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.ConnectionBuilder;
@@ -14,22 +15,25 @@ import io.lettuce.core.protocol.PushHandler;
 import io.lettuce.core.pubsub.PubSubEndpoint;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnectionImpl;
 import io.lettuce.core.resource.ClientResources;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** The client for one server, for a primary that Sentinels name, or for a fixed set of nodes. */
 public final class GuardedClient extends RedisClient {
   private final Supervisor supervisor;
-  private final SentinelWatch sentinels;
 
-  private GuardedClient(Supervisor supervisor, RedisURI uri) {
+  private GuardedClient(Supervisor supervisor, RedisURI uri, boolean byNode) {
     super(supervisor.resources(), uri);
     this.supervisor = supervisor;
     supervisor.takeCommandListenersFrom(this::getCommandListeners);
     setOptions(supervisor.options());
-    this.sentinels = new SentinelWatch(this, supervisor, uri);
+    if (uri.getSentinelMasterId() != null && !uri.getSentinels().isEmpty()) {
+      supervisor.follow(new SentinelRoute(supervisor, uri, byNode));
+    }
   }
 
   /**
@@ -43,7 +47,7 @@ public final class GuardedClient extends RedisClient {
       boolean byNode,
       CommandCatalog catalog) {
     RedisURI uri = Uris.withDefaultTimeout(usersUri);
-    return new GuardedClient(new Supervisor(resources, options, uri, byNode, catalog), uri);
+    return new GuardedClient(new Supervisor(resources, options, uri, byNode, catalog), uri, byNode);
   }
 
   /** Returns what the client's connections have in common. */
@@ -54,7 +58,6 @@ public final class GuardedClient extends RedisClient {
   @Override
   protected <K, V> StatefulRedisConnectionImpl<K, V> newStatefulRedisConnection(
       RedisChannelWriter writer, PushHandler endpoint, RedisCodec<K, V> codec, Duration timeout) {
-    sentinels.start();
     return new GuardedConnection<>(supervisor, writer, endpoint, codec, timeout);
   }
 
@@ -73,9 +76,24 @@ public final class GuardedClient extends RedisClient {
     return Connects.open(builder, () -> super.<K, V, T>initializeChannelAsync(builder));
   }
 
+  /** Lettuce subscribes to this for each connect and reconnect. */
+  @Override
+  protected Mono<SocketAddress> getSocketAddress(RedisURI settings) {
+    SentinelRoute sentinels = supervisor.sentinels();
+    Mono<SocketAddress> lettuces = super.getSocketAddress(settings);
+    return sentinels == null
+        ? lettuces
+        : Mono.defer(() -> Mono.fromCompletionStage(sentinels.addressFor(settings)))
+            .flatMap(Mono::justOrEmpty)
+            .switchIfEmpty(lettuces);
+  }
+
   @Override
   public CompletableFuture<Void> shutdownAsync(long quietPeriod, long timeout, TimeUnit unit) {
-    sentinels.stop();
+    SentinelRoute sentinels = supervisor.sentinels();
+    if (sentinels != null) {
+      sentinels.close();
+    }
     return supervisor.shutdownAfter(super.shutdownAsync(quietPeriod, timeout, unit));
   }
 }

@@ -1,5 +1,6 @@
 package dev.carpool.lettuce.internal.client;
 
+import dev.carpool.lettuce.internal.topology.ClusterWatch;
 import dev.carpool.redis.CommandCatalog;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.ConnectionBuilder;
@@ -12,32 +13,36 @@ import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterPushHandler;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.StatefulRedisClusterConnectionImpl;
-import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.json.JsonParser;
 import io.lettuce.core.protocol.PushHandler;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The client for a cluster. It reads the topology again while a node's commands cannot leave. */
-public final class GuardedClusterClient extends RedisClusterClient {
-  private static final long REFRESH_GAP_MILLIS = 500;
+public final class GuardedClusterClient extends RedisClusterClient implements ClusterWatch.Client {
+  // Bound while Lettuce begins a refresh that is to ask these nodes alone.
+  private static final ScopedValue<List<RedisURI>> SOURCES = ScopedValue.newInstance();
 
   private final Supervisor supervisor;
-  private final AtomicBoolean refreshing = new AtomicBoolean();
+  private final ClusterWatch watch;
+  private volatile boolean loaded;
 
   private GuardedClusterClient(Supervisor supervisor, List<RedisURI> seeds) {
     super(supervisor.resources(), seeds);
     this.supervisor = supervisor;
     supervisor.takeCommandListenersFrom(this::getCommandListeners);
     setOptions((ClusterClientOptions) supervisor.options());
-    supervisor.whenTopologySuspect(this::refreshSoon);
+    this.watch = new ClusterWatch(supervisor, this, seeds);
+    supervisor.follow(watch);
   }
 
   /** Makes a client, with threads of its own if it is given none. */
@@ -57,30 +62,46 @@ public final class GuardedClusterClient extends RedisClusterClient {
     return supervisor;
   }
 
-  /** Lettuce's own refresh waits for five failed reconnects, which a frozen node makes slow. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A failed refresh is tried again on the next sign.
-  private void refreshSoon() {
-    if (!refreshing.get() && refreshing.compareAndSet(false, true)) {
-      CompletableFuture.completedFuture(null)
-          .thenComposeAsync(start -> refreshPartitionsAsync(), getResources().eventExecutorGroup())
-          .thenRun(this::abandonFailedNodes)
-          .whenComplete((done, failure) ->
-              getResources()
-                  .timer()
-                  .newTimeout(
-                      due -> refreshing.set(false), REFRESH_GAP_MILLIS, TimeUnit.MILLISECONDS));
-    }
+  @Override
+  public @Nullable Partitions loadedPartitions() {
+    return loaded ? getPartitions() : null;
   }
 
-  /**
-   * A failed node stays in the topology, so Lettuce would wait for it after its slots have moved.
-   */
-  private void abandonFailedNodes() {
-    for (RedisClusterNode node : getPartitions()) {
-      if (node.is(RedisClusterNode.NodeFlag.FAIL) && node.hasNoSlots()) {
-        supervisor.roster().abandon(node.getUri());
-      }
-    }
+  @Override
+  public CompletionStage<?> refreshFrom(List<RedisURI> sources) {
+    return ScopedValue.where(SOURCES, sources).call(this::refreshPartitionsAsync);
+  }
+
+  @Override
+  protected Iterable<RedisURI> getTopologyRefreshSource() {
+    return SOURCES.isBound() ? SOURCES.get() : super.getTopologyRefreshSource();
+  }
+
+  @Override
+  protected boolean useDynamicRefreshSources() {
+    return !SOURCES.isBound() && super.useDynamicRefreshSources();
+  }
+
+  @Override
+  protected CompletableFuture<Partitions> initializePartitions() {
+    return super.initializePartitions()
+        .thenApply(partitions -> {
+          loaded = true;
+          return partitions;
+        });
+  }
+
+  @Override
+  protected Partitions determinePartitions(Partitions current, Map<RedisURI, Partitions> views) {
+    Partitions chosen = super.determinePartitions(current, views);
+    watch.adopt(chosen);
+    return chosen;
+  }
+
+  @Override
+  protected void updatePartitionsInConnections() {
+    super.updatePartitionsInConnections();
+    watch.rerouteFromSlotless(getPartitions());
   }
 
   @Override
@@ -111,7 +132,7 @@ public final class GuardedClusterClient extends RedisClusterClient {
 
   @Override
   public CompletableFuture<Void> shutdownAsync(long quietPeriod, long timeout, TimeUnit unit) {
-    supervisor.whenTopologySuspect(() -> {});
+    watch.close();
     return supervisor.shutdownAfter(super.shutdownAsync(quietPeriod, timeout, unit));
   }
 }

@@ -69,6 +69,7 @@ public final class GuardedClusterConnection<K, V> extends StatefulRedisClusterCo
 
   @Override
   public <T> void send(RedisCommand<K, V, T> command, Call<?, ?, ?> call) {
+    call.routeBy(getChannelWriter());
     super.dispatch(command);
   }
 

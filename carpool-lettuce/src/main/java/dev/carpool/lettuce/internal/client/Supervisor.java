@@ -8,6 +8,9 @@ import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.time.Timekeeper;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.lettuce.internal.time.Waiting;
+import dev.carpool.lettuce.internal.topology.ClusterWatch;
+import dev.carpool.lettuce.internal.topology.IdentityHandshake;
+import dev.carpool.lettuce.internal.topology.SentinelRoute;
 import dev.carpool.redis.CommandCatalog;
 import dev.carpool.redis.spi.ControlConnection;
 import io.lettuce.core.ClientOptions;
@@ -50,7 +53,9 @@ public final class Supervisor {
   private final LongAdder queueTimeouts = new LongAdder();
 
   private volatile Supplier<List<CommandListener>> commandListeners = List::of;
-  private volatile Runnable topologyListener = () -> {};
+  // Set as the client is built.
+  private @Nullable SentinelRoute sentinels;
+  private @Nullable ClusterWatch cluster;
   private final AtomicBoolean shutDown = new AtomicBoolean();
 
   /**
@@ -82,6 +87,10 @@ public final class Supervisor {
         GuardedSetup.resources(
             base,
             channel -> {
+              ClusterWatch watch = cluster;
+              if (watch != null) {
+                IdentityHandshake.install(channel, watch, base, uri.getTimeout());
+              }
               SocketGuard.install(channel, this);
               channel.pipeline().addLast(fallback);
             });
@@ -108,7 +117,7 @@ public final class Supervisor {
     return database;
   }
 
-  ClientResources resources() {
+  public ClientResources resources() {
     return resources;
   }
 
@@ -179,13 +188,32 @@ public final class Supervisor {
     return control;
   }
 
-  /** Sets what to do, often and without blocking, while commands cannot reach their server. */
-  void whenTopologySuspect(Runnable listener) {
-    topologyListener = listener;
+  /** Returns the TLS settings, the credentials and the address that a socket was opened with. */
+  public RedisURI settingsOf(Channel socket) {
+    return Connects.settingsOf(socket, uri);
   }
 
+  void follow(SentinelRoute route) {
+    sentinels = route;
+  }
+
+  void follow(ClusterWatch watch) {
+    cluster = watch;
+  }
+
+  public @Nullable SentinelRoute sentinels() {
+    return sentinels;
+  }
+
+  public @Nullable ClusterWatch cluster() {
+    return cluster;
+  }
+
+  /** Notes that commands cannot reach their server. It is cheap, and never blocks. */
   public void suspectTopology() {
-    topologyListener.run();
+    if (cluster != null) {
+      cluster.onSuspicion();
+    }
   }
 
   public void timedOut(boolean sent) {

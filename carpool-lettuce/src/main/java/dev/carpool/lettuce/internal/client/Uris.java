@@ -77,7 +77,7 @@ public final class Uris {
   }
 
   /** A socket's address remembers the name or number that it was asked for by. */
-  static boolean isSameServer(SocketAddress announced, @Nullable SocketAddress peer) {
+  public static boolean isSameServer(SocketAddress announced, @Nullable SocketAddress peer) {
     return announced instanceof InetSocketAddress old
         && peer instanceof InetSocketAddress open
         && old.getPort() == open.getPort()

@@ -1,6 +1,7 @@
 package dev.carpool.lettuce.internal.control;
 
 import dev.carpool.redis.spi.ControlConnection;
+import dev.carpool.redis.spi.EventConnection;
 import dev.carpool.redis.spi.Reply;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.MaintNotificationsConfig;
@@ -21,13 +22,16 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens {@link ControlConnection}s. Their handshake is AUTH alone, if there are credentials: a
  * proxy may close the connection on anything else, and a busy server refuses SELECT.
  */
 public final class ControlClient {
-  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(5);
+  /** How long a connection waits for a reply, unless it is given a timeout. */
+  public static final Duration LONGEST_SILENCE = Duration.ofSeconds(5);
 
   private final RedisClient client;
 
@@ -48,25 +52,66 @@ public final class ControlClient {
 
   /** Returns the way to the URI's host or Unix socket. Its Sentinels are not asked. */
   public ControlConnection.Connector connector(RedisURI server) {
-    RedisURI bare = RedisURI.builder(server).withTimeout(LONGEST_SILENCE).withDatabase(0).build();
-    bare.setClientName(null);
-    bare.setLibraryName("");
-    bare.setLibraryVersion("");
-    return () -> connect(bare);
+    return connector(server, LONGEST_SILENCE);
+  }
+
+  /** As {@link #connector(RedisURI)}, with the given time for each reply. */
+  public ControlConnection.Connector connector(RedisURI server, Duration timeout) {
+    return () ->
+        open(server, timeout, bare -> client.connectAsync(ByteArrayCodec.INSTANCE, bare))
+            .thenApply(Connection::new);
   }
 
   /** Returns the way to an address, with the credentials and TLS settings of the URI. */
   public ControlConnection.Connector connector(RedisURI settings, String host, int port) {
-    RedisURI.Builder server = RedisURI.Builder.redis(host, port).withSsl(settings);
-    return connector(server.withAuthentication(settings).build());
+    return connector(at(settings, host, port));
   }
 
-  private CompletionStage<ControlConnection> connect(RedisURI server) {
-    try {
-      return client.connectAsync(ByteArrayCodec.INSTANCE, server).thenApply(Connection::new);
-    } catch (RuntimeException shutDown) {
-      return CompletableFuture.failedFuture(shutDown);
-    }
+  /** Returns the URI of an address, with the credentials, TLS settings and timeout of another. */
+  public static RedisURI at(RedisURI settings, String host, int port) {
+    return RedisURI.Builder.redis(host, port)
+        .withSsl(settings)
+        .withAuthentication(settings)
+        .withTimeout(settings.getTimeout())
+        .build();
+  }
+
+  /** Opens a connection that can subscribe. */
+  public CompletionStage<EventConnection> listen(
+      RedisURI server, Duration timeout, EventConnection.Listener listener) {
+    return open(server, timeout, bare -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, bare))
+        .thenApply(link -> new EventLink(link, new Connection(link), listener));
+  }
+
+  /** A server without a password refuses one in AUTH, but not in the HELLO that Lettuce prefers. */
+  private static <C> CompletionStage<C> open(
+      RedisURI server, Duration timeout, Function<RedisURI, CompletionStage<C>> connect) {
+    return CompletableFuture.completedFuture(server)
+        .thenCompose(_ -> connect.apply(bare(server, timeout)))
+        .exceptionallyCompose(failure -> {
+          if (!wantsNoPassword(failure)) {
+            return CompletableFuture.failedFuture(failure);
+          }
+          RedisURI.Builder anonymous =
+              server.getSocket() != null
+                  ? RedisURI.Builder.socket(server.getSocket())
+                  : RedisURI.Builder.redis(server.getHost(), server.getPort()).withSsl(server);
+          return connect.apply(bare(anonymous.build(), timeout));
+        });
+  }
+
+  private static boolean wantsNoPassword(@Nullable Throwable failure) {
+    return failure != null
+        && (String.valueOf(failure.getMessage()).contains("without any password configured")
+            || wantsNoPassword(failure.getCause()));
+  }
+
+  private static RedisURI bare(RedisURI server, Duration timeout) {
+    RedisURI bare = RedisURI.builder(server).withTimeout(timeout).withDatabase(0).build();
+    bare.setClientName(null);
+    bare.setLibraryName("");
+    bare.setLibraryVersion("");
+    return bare;
   }
 
   /** Closes the connections that are still open. */

@@ -1,6 +1,8 @@
 package dev.carpool.lettuce.internal.outbox;
 
 import dev.carpool.lettuce.internal.call.Call;
+import dev.carpool.lettuce.internal.topology.PauseFilter;
+import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.protocol.RedisCommand;
 import java.util.ArrayList;
@@ -67,6 +69,50 @@ final class Backlog {
   /** Takes the oldest entry of those that go first, or of the others. */
   @Nullable List<RedisCommand<?, ?, ?>> poll(boolean ofFirst) {
     return ofFirst ? first.poll() : ready.poll();
+  }
+
+  /** Takes the entries that pass, in order, and leaves the others where they are. */
+  List<RedisCommand<?, ?, ?>> take(PauseFilter filter, int most) {
+    List<RedisCommand<?, ?, ?>> passed = new ArrayList<>();
+    for (Queue<List<RedisCommand<?, ?, ?>>> queue : List.of(first, ready)) {
+      var entries = queue.iterator();
+      while (filter.isOpen() && passed.size() < most && entries.hasNext()) {
+        List<RedisCommand<?, ?, ?>> entry = entries.next();
+        if (filter.passes(entry)) {
+          entries.remove();
+          passed.addAll(entry);
+        }
+      }
+    }
+    return passed;
+  }
+
+  /**
+   * Gives each command whose node a cluster has chosen back to that cluster, to choose again. An
+   * ASKING before it is dropped: the slot's owner will redirect again if it must.
+   */
+  void reroute() {
+    List<List<RedisCommand<?, ?, ?>>> taken = new ArrayList<>();
+    List<RedisCommand<?, ?, ?>> entry;
+    while ((entry = first.poll()) != null || (entry = ready.poll()) != null) {
+      taken.add(entry);
+    }
+    taken.reversed().stream()
+        .filter(one -> routerOf(one.getLast()) == null)
+        .forEach(this::addFirst);
+    for (List<RedisCommand<?, ?, ?>> one : taken) {
+      for (RedisCommand<?, ?, ?> command : one) {
+        RedisChannelWriter router = routerOf(command);
+        if (router != null) {
+          router.write(command);
+        }
+      }
+    }
+  }
+
+  private static @Nullable RedisChannelWriter routerOf(RedisCommand<?, ?, ?> command) {
+    Call<?, ?, ?> call = Call.within(command);
+    return call == null ? null : call.router();
   }
 
   /** Takes all but the unflushed commands. */

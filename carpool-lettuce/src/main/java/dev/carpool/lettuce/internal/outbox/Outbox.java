@@ -4,8 +4,10 @@ import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.time.Timeouts;
+import dev.carpool.lettuce.internal.topology.PauseFilter;
 import dev.carpool.redis.flow.EarlierWrites;
 import dev.carpool.redis.time.Nanos;
+import dev.carpool.redis.topology.WritePause;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.protocol.PushHandler;
@@ -197,9 +199,24 @@ public final class Outbox extends ForwardingWriter {
       if (!current.hasRoom()) {
         return;
       }
+      WritePause pause = current.pause();
+      if (pause != null) {
+        sendWhatPasses(current, pause);
+        return;
+      }
       sendBatch(current);
     }
     if (backlog.hasReady()) {
+      wake();
+    }
+  }
+
+  /** What stays is looked at again with the next command, and when the pause ends. */
+  private void sendWhatPasses(Sender current, WritePause pause) {
+    current.resumeAfter(pause);
+    List<RedisCommand<?, ?, ?>> batch = backlog.take(new PauseFilter(pause), MOST_PER_FLUSH);
+    handOver(batch);
+    if (batch.size() >= MOST_PER_FLUSH) {
       wake();
     }
   }
@@ -301,16 +318,20 @@ public final class Outbox extends ForwardingWriter {
     }
   }
 
-  /** Fails what waits for the server, if it is one of those that have gone for good. */
-  public void abandonIf(Predicate<@Nullable SocketAddress> gone, String why) {
+  /**
+   * Has what waits routed anew, if its server is one without slots and is out of reach. A socket
+   * that is merely silent is given up only if the cluster has declared the server failed.
+   */
+  public void rerouteIf(Predicate<@Nullable SocketAddress> slotless, boolean failed) {
     Sender current = socket;
-    if (current != null && !current.isFit() && gone.test(current.peer())) {
+    if (current != null
+        && (failed ? !current.isFit() : !current.isOpen())
+        && slotless.test(current.peer())) {
       current.execute(() -> {
-        current.abort(why);
+        current.abort("its node has failed");
         // Behind the close, which is what leaves reads for a retry.
-        current.execute(() -> backlog.refuseAll(why));
+        current.execute(backlog::reroute);
       });
-      backlog.refuseAll(why);
     }
   }
 
@@ -351,8 +372,14 @@ public final class Outbox extends ForwardingWriter {
   @Override
   public CompletableFuture<Void> closeAsync() {
     Sender current = socket;
-    if (current == null || !current.isLasting() || supervisor.roster().isPaused()) {
+    if (current == null || !current.isLasting()) {
+      // As Lettuce does when a node leaves the cluster. A cluster that is closing refuses them.
+      backlog.reroute();
       return closeNow();
+    }
+    WritePause pause = current.pause();
+    if (pause != null && backlog.hasReady()) {
+      return pause.ended().thenCompose(_ -> closeAsync()).toCompletableFuture();
     }
     return CompletableFuture.runAsync(() -> handOver(backlog.takeReady()), current::execute)
         .thenCompose(sent -> closeNow());

@@ -28,6 +28,7 @@ final class LostCommands {
   private final Supervisor supervisor;
   private final OwedReplies owed;
   private final List<RedisCommand<?, ?, ?>> commands;
+  private boolean unrun;
 
   LostCommands(Supervisor supervisor, OwedReplies owed) {
     this.supervisor = supervisor;
@@ -63,6 +64,12 @@ final class LostCommands {
       }
     }
     return resent;
+  }
+
+  /** As {@link #settle}, for commands of which the server is known to have run none. */
+  List<RedisCommand<?, ?, ?>> settleUnrun() {
+    unrun = true;
+    return settle(true, null);
   }
 
   private void prepareToResend(Call<?, ?, ?> call) {
@@ -127,7 +134,8 @@ final class LostCommands {
     if (call.transaction() != null) {
       standing = unbegun.contains(call.transaction()) ? Standing.NOT_RUN : Standing.GIVEN_UP;
     } else {
-      standing = awaited && !call.hasPartialOutput() ? Standing.AWAITED : Standing.GIVEN_UP;
+      Standing waitedFor = unrun && !call.hasReplyBegun() ? Standing.NOT_RUN : Standing.AWAITED;
+      standing = awaited && !call.hasPartialOutput() ? waitedFor : Standing.GIVEN_UP;
     }
     return new Replay.Lost(call.arguments(), call.trait(), call.caller(), standing);
   }

@@ -7,6 +7,8 @@ import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.lettuce.internal.call.Transaction;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.outbox.Outbox;
+import dev.carpool.lettuce.internal.topology.LateReplies;
+import dev.carpool.lettuce.internal.topology.SentinelRoute;
 import dev.carpool.redis.Arguments;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.Commands;
@@ -16,7 +18,9 @@ import dev.carpool.redis.health.SilenceMonitor;
 import dev.carpool.redis.health.Unanswered;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.time.Nanos;
+import dev.carpool.redis.topology.WritePause;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.protocol.RedisCommand;
@@ -26,6 +30,8 @@ import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.ssl.SslHandler;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
@@ -56,6 +62,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   private final Coalescer coalescer;
   private final Backpressure backpressure;
   private final SocketState state = new SocketState();
+  private final LateReplies lateReplies = new LateReplies(this::execute, this::resume);
 
   private volatile @Nullable SocketAddress peer;
   private volatile boolean retiring;
@@ -67,6 +74,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   private boolean askedClientInfo;
   private boolean starting;
   private boolean awaitingReplies;
+  private boolean halfClosed;
   private long bytesRead;
 
   private SocketGuard(Channel channel, Supervisor supervisor, CommandHandler handler) {
@@ -104,6 +112,8 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
       ChannelPromise promise)
       throws Exception {
     peer = remote;
+    supervisor.roster().connecting(this);
+    channel.closeFuture().addListener(_ -> supervisor.roster().closed(this));
     promise.addListener(attempt -> {
       if (!attempt.isSuccess()) {
         connectFailed(attempt.cause());
@@ -122,6 +132,9 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   @Override
   public void channelActive(ChannelHandlerContext context) throws Exception {
     watchdog.handshakeDone();
+    if (retiring) {
+      execute(this::closeAfterFailover);
+    }
     supervisor.roster().opened(this);
     if (outbox != null) {
       long outage = outbox.outage();
@@ -162,7 +175,8 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     if (outbox != null && wasActive && !starting && !retiring) {
       outbox.isolation().onCut(lost.calls());
     }
-    List<RedisCommand<?, ?, ?>> left = lost.settle(wasActive, cause);
+    List<RedisCommand<?, ?, ?>> left =
+        halfClosed && cause == null ? lost.settleUnrun() : lost.settle(wasActive, cause);
     if (outbox == null) {
       owed.leave(left);
     } else {
@@ -391,6 +405,60 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     }
   }
 
+  /** Returns the settings that it was opened with. */
+  public RedisURI settings() {
+    return supervisor.settingsOf(channel);
+  }
+
+  @Override
+  public @Nullable WritePause pause() {
+    SentinelRoute sentinels = supervisor.sentinels();
+    return sentinels == null ? null : sentinels.pauseAt(peer);
+  }
+
+  @Override
+  public void resumeAfter(WritePause pause) {
+    lateReplies.await(pause);
+  }
+
+  @Override
+  public boolean withholds(Call<?, ?, ?> answered) {
+    return supervisor.sentinels() != null && lateReplies.withholds(answered, pause());
+  }
+
+  /** Retires the socket, because Sentinel has replaced its server. No later write counts. */
+  public void leaveFormerPrimary() {
+    if (lateReplies.markReplaced()) {
+      retiring = true;
+      execute(this::closeAfterFailover);
+    }
+  }
+
+  /**
+   * A blocked command would never end, and may not be sent twice. A server that reads the end of
+   * the stream drops it and closes, so a close with no reply before it proves that it took nothing.
+   */
+  private void closeAfterFailover() {
+    String why = "the Sentinels have named another primary";
+    if (!watchdog.isHandshakeDone()) {
+      // A first connect has nobody to try again, so a server that works gets time to finish it.
+      var _ = channel.eventLoop().schedule(() -> abort(why), 1, TimeUnit.SECONDS);
+      return;
+    }
+    Call<?, ?, ?> oldest = owed.oldestCall();
+    if (oldest == null
+        || oldest.trait() != CommandTrait.BLOCKING
+        || oldest.blockMillis() == 0
+        || !(channel instanceof DuplexChannel duplex)) {
+      watchdog.closeWhenQuiet(why);
+      return;
+    }
+    halfClosed = true;
+    SslHandler tls = channel.pipeline().get(SslHandler.class);
+    var _ = tls != null ? tls.closeOutbound() : duplex.shutdownOutput();
+    var _ = channel.eventLoop().schedule(() -> abort(why), 2, TimeUnit.SECONDS);
+  }
+
   /** Closes at once, beneath TLS, whose farewell would wait on a silent peer. */
   @SuppressWarnings("FutureReturnValueIgnored") // The close comes back as channelInactive.
   @Override
@@ -404,10 +472,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
 
   @Override
   public boolean isFit() {
-    return !retiring
-        && !watchdog.isStalled()
-        && !supervisor.roster().isPaused()
-        && channel.isActive();
+    return !retiring && !watchdog.isStalled() && channel.isActive();
   }
 
   @Override

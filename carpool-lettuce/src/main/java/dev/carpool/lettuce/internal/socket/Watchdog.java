@@ -66,6 +66,10 @@ final class Watchdog extends ChannelInboundHandlerAdapter implements SilenceMoni
     handshakeDone = true;
   }
 
+  boolean isHandshakeDone() {
+    return handshakeDone;
+  }
+
   void identified(String info) {
     clientInfo = info;
   }

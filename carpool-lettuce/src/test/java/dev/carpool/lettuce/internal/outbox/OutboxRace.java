@@ -10,6 +10,7 @@ import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.spi.ControlConnection;
+import dev.carpool.redis.topology.WritePause;
 import io.lettuce.core.CommandListenerWriter;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.StatusOutput;
@@ -265,6 +266,19 @@ public final class OutboxRace {
     @Override
     public ControlConnection.Connector server() {
       throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public @Nullable WritePause pause() {
+      return null;
+    }
+
+    @Override
+    public void resumeAfter(WritePause pause) {}
+
+    @Override
+    public boolean withholds(Call<?, ?, ?> answered) {
+      return false;
     }
 
     @Override

@@ -1,0 +1,252 @@
+package dev.carpool.lettuce;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.carpool.PoolConfig;
+import dev.carpool.testing.FaultProxy;
+import dev.carpool.testing.RedisCluster;
+import dev.carpool.testing.RedisServer;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.KeyValue;
+import io.lettuce.core.ReadFrom;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
+import io.lettuce.core.internal.HostAndPort;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.MappingSocketAddressResolver;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
+/** Nodes that change roles, leave, freeze and redirect. */
+@Execution(ExecutionMode.CONCURRENT)
+class ClusterTest extends Fixture {
+  @Test
+  void aFrozenShardHoldsUpNoOtherAndIsLeftForItsReplica() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().arguments("--cluster-require-full-coverage", "no").start());
+    var connection = closing(LettuceCarpool.cluster(cluster.nodes().get(0).url()).shared());
+    var redis = connection.sync();
+    RedisServer frozen = cluster.ownerOf("a");
+    RedisServer replica = cluster.replicasOf(frozen).get(0);
+    assertThat(cluster.ownerOf("b")).isNotSameAs(frozen);
+    redis.set("a", "before");
+    redis.set("b", "before");
+    frozen.freeze();
+    var onBoard = List.of(connection.async().incr("a"), connection.async().get("a"));
+
+    assertThat(redis.get("b")).isEqualTo("before");
+    await().atMost(Duration.ofSeconds(30)).until(() -> replica.info("role").equals("master"));
+    eventually("cluster, frozen shard", () -> assertThat(onBoard).allMatch(Future::isDone));
+    assertThat(failureOf(onBoard.getFirst())).isInstanceOf(OutcomeUnknownException.class);
+    assertThat(onBoard.getLast().toCompletableFuture()).succeedsWithin(RECOVERY);
+    redis.set("a", "after");
+
+    assertThat(replica.command("GET", "a")).isEqualTo("after");
+  }
+
+  private static RedisCluster.Builder primariesOnly(int count) {
+    return RedisCluster.builder().primaries(count).replicas(0).nodeTimeout(Duration.ofMinutes(1));
+  }
+
+  @Test
+  void callsThatWaitForADeadNodeGoToItsReplicaInOrder() {
+    RedisCluster cluster = closing(RedisCluster.start());
+    var connection = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).shared());
+    RedisServer dead = cluster.ownerOf("a");
+    RedisServer replica = cluster.replicasOf(dead).getFirst();
+    var toDead = connection.getConnection(dead.host(), dead.port());
+    connection.sync().get("a");
+    dead.kill();
+    eventually("disconnect", () -> assertThat(toDead.isOpen()).isFalse());
+    var first = connection.async().incr("a");
+    var second = connection.async().incr("a");
+
+    await().atMost(Duration.ofSeconds(30)).until(() -> replica.info("role").equals("master"));
+
+    eventually("cluster, dead shard", () -> assertThat(second.isDone()).isTrue());
+    assertThat(first.toCompletableFuture()).succeedsWithin(RECOVERY).isEqualTo(1L);
+    assertThat(second.toCompletableFuture()).succeedsWithin(RECOVERY).isEqualTo(2L);
+  }
+
+  @Test
+  void anotherClusterAtAFormerMembersAddressGetsNoCommand() {
+    RedisCluster ours = closing(primariesOnly(2).start());
+    RedisServer stranger = closing(primariesOnly(1).start()).nodes().getFirst();
+    RedisServer leaver = ours.ownerOf("a");
+    RedisServer heir = ours.ownerOf("b");
+    FaultProxy reused = closing(FaultProxy.start(leaver));
+    ClientResources mapped =
+        ClientResources.builder()
+            .socketAddressResolver(
+                MappingSocketAddressResolver.create((HostAndPort to) ->
+                    HostAndPort.of(
+                        to.hostText, to.port == leaver.port() ? reused.port() : to.port)))
+            .build();
+    closing(mapped::shutdown);
+    List<RedisURI> seeds = ours.nodes().stream().map(node -> RedisURI.create(node.url())).toList();
+    var client = closing(CarpoolClient.cluster(seeds, ClientOptions.create(), mapped)).lettuce();
+    var redis = client.connect().sync();
+    assertThat(redis.get("a")).isNull();
+    ours.migrate(ours.slotOf("a"), heir);
+    reused.repoint(stranger);
+    reused.cutAll();
+
+    for (int round = 1; round <= 3; round++) {
+      assertThat(redis.get("a")).isEqualTo(round == 1 ? null : "" + (round - 1));
+      assertThat(redis.incr("a")).isEqualTo(round);
+      client.refreshPartitions();
+    }
+
+    assertThat(heir.command("GET", "a")).isEqualTo("3");
+    assertThat(stranger.calls("get") + stranger.calls("incr")).isZero();
+    assertThat(client.getPartitions())
+        .noneMatch(node -> node.getUri().getPort() == stranger.port());
+  }
+
+  @Test
+  void theSeedLeadsOnWhenEveryKnownNodeIsGone() {
+    RedisServer before = closing(primariesOnly(1).start()).nodes().getFirst();
+    RedisServer after = closing(primariesOnly(1).start()).nodes().getFirst();
+    before.command("CONFIG", "SET", "cluster-announce-ip", before.host());
+    after.command("CONFIG", "SET", "cluster-announce-ip", after.host());
+    FaultProxy name = closing(FaultProxy.start(before));
+    var connection = closing(LettuceCarpool.cluster(name.url()).shared());
+    var toOld = connection.getConnection(before.host(), before.port());
+    connection.sync().get("key");
+
+    name.repoint(after);
+    before.kill();
+    eventually("disconnect", () -> assertThat(toOld.isOpen()).isFalse());
+
+    assertThat(connection.async().incr("key").toCompletableFuture()).succeedsWithin(RECOVERY);
+    assertThat(after.command("GET", "key")).isEqualTo("1");
+  }
+
+  @Test
+  void aDeadNodeCausesNoMoreRefreshesThanTheUserAllows() {
+    RedisCluster cluster = closing(primariesOnly(2).start());
+    RedisServer dead = cluster.ownerOf("a");
+    RedisServer live = cluster.ownerOf("b");
+    var seldom =
+        ClusterTopologyRefreshOptions.builder()
+            .adaptiveRefreshTriggersTimeout(Duration.ofSeconds(30));
+    ClientOptions options =
+        ClusterClientOptions.builder().topologyRefreshOptions(seldom.build()).build();
+    var connection = closing(LettuceCarpool.cluster(live.url()).options(options).shared());
+    connection.sync().mget("a", "b");
+    long before = live.calls("cluster|nodes");
+    dead.kill();
+
+    // Carpool's question; Lettuce's one refresh, and its check; the keyless socket's check.
+    await()
+        .during(Duration.ofSeconds(5))
+        .until(() ->
+            !connection.async().get("a").isDone() && live.calls("cluster|nodes") <= before + 4);
+    assertThat(live.calls("cluster|nodes")).isGreaterThan(before);
+  }
+
+  @Test
+  void nodesThatNameNoHostServeAsOnStock() {
+    RedisCluster cluster = closing(primariesOnly(2).start());
+    cluster
+        .nodes()
+        .forEach(node ->
+            node.command("CONFIG", "SET", "cluster-preferred-endpoint-type", "unknown-endpoint"));
+    var redis = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).shared()).sync();
+
+    assertThat(redis.incr("a") + redis.incr("b")).isEqualTo(2);
+  }
+
+  @Test
+  void aDeadNodeThatWasNeverConnectedToIsLeftForItsReplica() {
+    RedisCluster cluster = closing(RedisCluster.start());
+    var redis = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).shared()).sync();
+    RedisServer dead = cluster.ownerOf("a");
+    RedisServer replica = cluster.replicasOf(dead).get(0);
+    dead.kill();
+    await().atMost(Duration.ofSeconds(30)).until(() -> replica.info("role").equals("master"));
+
+    eventually("cluster, dead shard", () -> redis.set("a", "after"));
+
+    assertThat(replica.command("GET", "a")).isEqualTo("after");
+  }
+
+  @Test
+  void aRedirectedCallThatFindsNoSocketWasNotSent() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
+    var connection =
+        closing(LettuceCarpool.cluster(cluster.ownerOf("a").url() + "?timeout=60s").shared());
+    RedisServer target = cluster.ownerOf("b");
+    var toTarget = connection.getConnection(target.host(), target.port());
+    connection.sync().get("a");
+    cluster.beginMigration(cluster.slotOf("a"), target);
+    target.kill();
+    eventually("disconnect", () -> assertThat(toTarget.isOpen()).isFalse());
+    connection.setTimeout(Duration.ofSeconds(3));
+
+    assertThatThrownBy(() -> connection.sync().incr("a"))
+        .hasCauseInstanceOf(CommandNotSentException.class);
+    assertThat(cluster.ownerOf("a").command("INFO", "errorstats")).contains("errorstat_ASK");
+  }
+
+  @Test
+  void aCloseEndsTheCallsThatWaitForANodesFirstSocket() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
+    var connection = LettuceCarpool.cluster(cluster.ownerOf("b").url() + "?timeout=60s").shared();
+    cluster.ownerOf("a").freeze();
+    var waiting = connection.async().incr("a");
+
+    connection.close();
+
+    assertThat(failureOf(waiting)).isInstanceOf(CommandNotSentException.class);
+  }
+
+  @Test
+  @SuppressWarnings("deprecation") // reactive()
+  void redirectsAreFollowedAndAPooledClusterConnectionComesBackClean() throws Exception {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().replicas(0).nodeTimeout(Duration.ofMinutes(1)).start());
+    PoolConfig one = PoolConfig.builder().maxTotal(1).maxWait(RECOVERY).build();
+    var pool = closing(LettuceCarpool.cluster(cluster.nodes().get(0).url()).config(one).pool());
+    RedisServer target = cluster.ownerOf("b");
+
+    var first = pool.borrow().get();
+    assertThat(first.sync().incr("a")).isEqualTo(1);
+    var migration = cluster.beginMigration(cluster.slotOf("a"), target);
+    migration.move("a");
+    assertThat(first.sync().incr("a")).as("after ASK").isEqualTo(2);
+    migration.finish();
+    assertThat(first.sync().incr("a")).as("after MOVED").isEqualTo(3);
+    assertThat(first.sync().mget("a", "b")).extracting(KeyValue::hasValue).contains(true, false);
+    assertThat(first.sync().getConnection(target.host(), target.port()).get("a")).isEqualTo("3");
+    assertThat(first.reactive().get("a").block()).isEqualTo("3");
+    assertThat(first.sync().keys("*")).containsExactly("a");
+    first.setReadFrom(ReadFrom.ANY);
+    first.close();
+    assertThatThrownBy(() -> first.sync().get("a")).isInstanceOf(CommandNotSentException.class);
+    assertThatThrownBy(() -> first.sync().flushall()).hasMessageContaining("returned to the pool");
+
+    try (var second = pool.borrow().get()) {
+      assertThat(pool.stats().created()).isEqualTo(1);
+      assertThat(second.getReadFrom()).isEqualTo(ReadFrom.UPSTREAM);
+      second.getConnection(target.host(), target.port()).sync().multi();
+    }
+    try (var third = pool.borrow().get()) {
+      assertThat(third.sync().get("b")).isNull();
+      assertThat(third.sync().upstream().commands().ping()).containsOnly("PONG").hasSize(3);
+    }
+    try (var fourth = pool.borrow().get()) {
+      assertThat(pool.stats().created()).isEqualTo(3);
+      fourth.sync().get("b");
+    }
+  }
+}
