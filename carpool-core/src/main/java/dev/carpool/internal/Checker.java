@@ -6,6 +6,7 @@ import dev.carpool.CloseReason;
 import dev.carpool.PoolConfig;
 import dev.carpool.internal.Calls.Fault;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -102,6 +103,16 @@ final class Checker<T> {
       stock.entries.stream()
           .filter(entry -> !entry.is(Entry.CHECKING))
           .forEach(entry -> entry.flag(Entry.SUSPECT));
+    }
+  }
+
+  /** Dead objects that nobody asks for would otherwise count toward minIdle until an eviction. */
+  private void checkIdleSuspects() {
+    for (Entry<T> entry : List.copyOf(stock.entries)) {
+      if (entry.has(Entry.SUSPECT) && entry.take(Entry.CHECKING)) {
+        stock.idle.remove(entry);
+        checkForWaiter(entry);
+      }
     }
   }
 
@@ -216,6 +227,9 @@ final class Checker<T> {
       var _ = stock.destroyer.destroyAndTell(entry, reason).thenRun(() -> done.complete(false));
       noteFault(reason);
       stock.dispatch();
+      if (lastFailed && stock.minIdle() > 0 && !stock.isClosed() && !stock.traits.runsOnCaller()) {
+        checkIdleSuspects();
+      }
     }
   }
 }
