@@ -66,7 +66,7 @@ final class UrlParser {
 
     Address address = address(UrlText.trim(location.group("address")));
     Integer pathDatabase = database(location.group("path"));
-    UrlQuery query = new UrlQuery(location.group("query"));
+    UrlQuery query = new UrlQuery(location.group("query"), tls);
     Integer queryDatabase = query.database();
     return new RedisUrl(
         address.host(),

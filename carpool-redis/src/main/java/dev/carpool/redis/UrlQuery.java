@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.StringTokenizer;
 import java.util.TreeMap;
@@ -14,9 +15,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The parameters of a Redis URL: Lettuce's, and Jedis's {@code protocol}. The last value wins. */
 final class UrlQuery {
+  private static final Logger LOG = LoggerFactory.getLogger(RedisUrl.class);
   private static final List<String> NAMES =
       List.of(
           "database",
@@ -43,7 +47,7 @@ final class UrlQuery {
 
   private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  UrlQuery(String query) {
+  UrlQuery(String query, boolean tls) {
     // A parameter that was appended to a URL may bring a question mark of its own.
     StringTokenizer pairs = new StringTokenizer(START.matcher(query).replaceAll("&"), "&;");
     while (pairs.hasMoreTokens()) {
@@ -51,7 +55,12 @@ final class UrlQuery {
       if (pair.length < 2) {
         throw refusal("a parameter has no '='");
       }
-      String name = knownName(UrlText.trim(pair[0]));
+      String typed = UrlText.trim(pair[0]);
+      if (isForeign(typed, tls)) {
+        LOG.warn("The Redis URL's parameter {} is not supported, and is ignored", typed);
+        continue;
+      }
+      String name = knownName(typed);
       String value = UrlText.decode(UrlText.trim(pair[1]), "the parameter " + name);
       if (!value.isEmpty()) {
         values.put(name.equalsIgnoreCase("db") ? "database" : name, value);
@@ -59,7 +68,24 @@ final class UrlQuery {
     }
   }
 
-  /** Ignoring a parameter, such as ssl=true, would connect otherwise than its writer meant. */
+  /** The drivers ignore what is meant for another client that shares the URL, such as family=0. */
+  private static boolean isForeign(String typed, boolean tls) {
+    String name = typed.replaceAll("[_-]", "").toLowerCase(Locale.ROOT);
+    return typed.matches("[A-Za-z_-]{1,32}")
+        && !name.matches(".*(pass|pwd|user|auth|token|sentinel|master).*")
+        && (tls || !name.matches(".*(ssl|tls).*"))
+        && NAMES.stream().noneMatch(known -> resembles(name, known));
+  }
+
+  private static boolean resembles(String name, String known) {
+    return Math.abs(name.length() - known.length()) <= 1
+        && name.regionMatches(true, 0, known, 0, 2);
+  }
+
+  /**
+   * Ignoring a misspelling, or a parameter such as ssl=true, would connect otherwise than its
+   * writer meant.
+   */
   private static String knownName(String typed) {
     if (typed.matches("(?i)" + NAME)) {
       return typed.replaceAll("[_-]", "");

@@ -43,6 +43,8 @@ class RedisUrlTest {
           redis://cache/1?db=4              | redis://cache:6379/4
           redis://cache?clientName=a?db=4   | redis://cache:6379/4
           redis://cache? client_name =a@b   | redis://cache:6379
+          redis://cache?family=0&db=4       | redis://cache:6379/4
+          rediss://cache?ssl_cert_reqs=none | rediss://cache:6379
           redis://cache?DATABASE=4          | redis://cache:6379/4
           redis://cache?clientName=app@east | redis://cache:6379
           """)
@@ -183,6 +185,7 @@ class RedisUrlTest {
           redis://:hunter2%be@cache             | %25
           redis://cache?password=hunter2        | parameter password is not supported
           redis://cache?ssl=true                | parameter ssl is not supported
+          redis://cache?databse=4               | parameter databse is not supported
           redis://cache?hunter2                 | no '='
           redis://cache?timeout=soon            | timeout
           redis://cache?timeout=999999999999d   | too long
