@@ -10,6 +10,7 @@ import dev.carpool.PoolConfig;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import java.time.Duration;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -38,9 +39,13 @@ class WaitTest {
 
   @BeforeAll
   static void awaitReplication() {
+    awaitReplica(primary);
+  }
+
+  private static void awaitReplica(RedisServer server) {
     await()
         .atMost(Duration.ofSeconds(30))
-        .until(() -> primary.command("WAIT", "1", "100").equals("1"));
+        .until(() -> server.command("WAIT", "1", "100").equals("1"));
   }
 
   @AfterEach
@@ -202,15 +207,43 @@ class WaitTest {
 
   @Test
   void doesNotVouchForWritesToAServerThatHasSinceRestarted() {
-    try (RedisServer server = RedisServer.start();
+    try (RedisServer server = RedisServer.start("--repl-diskless-sync-delay", "0");
+        RedisServer _ =
+            RedisServer.start("--replicaof", server.host(), Integer.toString(server.port()));
         JedisPool pool = carpool(server, 1).pool();
         Jedis jedis = pool.getResource()) {
       jedis.set("k", "v");
       server.restart();
       assertThat(jedis.get("k")).isNull();
-      assertThatThrownBy(() -> jedis.waitReplicas(0, 100))
-          .isInstanceOf(CommandNotSentException.class)
-          .hasMessageContaining("may be gone");
+      awaitReplica(server);
+      assertThat(jedis.waitReplicas(1, 100)).isZero();
+      jedis.sadd("s", "later");
+      assertThat(jedis.waitReplicas(1, 20_000)).isOne();
+    }
+  }
+
+  @Test
+  void anotherCallersLossOfTheSocketThatWroteFailsNoWait() {
+    await().until(() -> Long.parseLong(primary.info("uptime_in_seconds")) > 3);
+    try (JedisPool pool = carpool(primary, 1).pool();
+        Jedis writer = pool.getResource();
+        Jedis other = pool.getResource()) {
+      writer.set("k", "v");
+      primary.command("CLIENT", "KILL", "ID", Long.toString(other.clientId()));
+      assertThatThrownBy(other::ping).isInstanceOf(OutcomeUnknownException.class);
+      assertThat(writer.waitReplicas(1, 20_000)).isOne();
+    }
+  }
+
+  @Test
+  void withoutOffsetsItWaitsForASocketThatAConsumerHolds() throws Exception {
+    PoolConfig one = PoolConfig.builder().maxTotal(1).build();
+    try (RedisClient client = narrow().config(one).client()) {
+      client.del("orders");
+      Future<?> consumer = Threads.PLATFORM.submit(() -> client.blpop(3, "orders"));
+      await().until(() -> primary.info("blocked_clients").equals("1"));
+      assertThat(client.waitReplicas("orders", 1, 20_000)).isOne();
+      assertThat(consumer.get()).isNull();
     }
   }
 }

@@ -61,7 +61,11 @@ public final class BatcherRace implements Transport {
   private final Queue<Runnable> onJoining = new ArrayDeque<>();
   private final Batcher batcher =
       new Batcher(
-          this, new Pace(() -> 1), task -> drivers.execute(task), () -> NOW, instant -> joined());
+          this,
+          new Pace(() -> 1, Long.MAX_VALUE),
+          task -> drivers.execute(task),
+          () -> NOW,
+          instant -> joined());
 
   private final RuntimeException cause = new IllegalStateException("made by the test");
   private final AtomicBoolean connectFails = new AtomicBoolean();

@@ -1,7 +1,5 @@
 package dev.carpool.redis.flow;
 
-import dev.carpool.redis.Arguments;
-import dev.carpool.redis.Commands;
 import dev.carpool.redis.spi.Reply;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +31,9 @@ public final class WriteRecord {
     answeredAt.lazySet(Long.numberOfTrailingZeros(writer), now);
   }
 
-  /** Notes when a write was sent that {@linkplain #isReplicated certainly was replicated}. */
+  /**
+   * Notes when a write was sent that {@linkplain Replication#isCertain certainly was replicated}.
+   */
   public void onReplicatedWrite(long sentAt) {
     coversUpTo = sentAt;
   }
@@ -69,26 +69,5 @@ public final class WriteRecord {
       answeredAt.accumulateAndGet(writer, other.answeredAt.get(writer), Math::max);
     }
     confirmation = null;
-  }
-
-  /** Tells whether a command always reaches the replicas when its reply is no error and not nil. */
-  public static boolean isReplicated(Arguments command) {
-    return switch (Commands.name(command)) {
-      case "SETEX", "PSETEX", "MSET", "HSET", "HMSET", "LPUSH", "RPUSH", "XADD" -> true;
-      case "INCR", "INCRBY", "DECR", "DECRBY", "HINCRBY" -> true;
-      case "SET" -> hasOnlyShortOptions(command);
-      default -> false;
-    };
-  }
-
-  /** With GET the reply says nothing of the write, and EXAT may name a time that has passed. */
-  private static boolean hasOnlyShortOptions(Arguments set) {
-    for (int i = 3; i < set.size(); i++) {
-      byte[] option = set.get(i);
-      if (option.length > 2 && option[0] > '9') {
-        return false;
-      }
-    }
-    return true;
   }
 }

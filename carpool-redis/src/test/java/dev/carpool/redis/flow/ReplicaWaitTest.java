@@ -63,14 +63,19 @@ class ReplicaWaitTest {
 
   @ParameterizedTest
   @CsvSource({
-    "SET k v NX PX 30000, true",
-    "INCR n, true",
-    "SET k v NX GET, false",
-    "SET k v EXAT 1, false",
-    "DEL k, false",
-    "EVAL script 0, false"
+    "SET k v px 30000, true, true",
+    "SET k v NX PX 30000, true, false",
+    "INCR n, true, true",
+    "XADD s * f v, true, true",
+    "XADD s NOMKSTREAM * f v, true, false",
+    "XADD s IDMP p 1 * f v, false, false",
+    "SET k v NX GET, false, false",
+    "SET k v EXAT 1, false, false",
+    "DEL k, false, false",
+    "EVAL script 0, false, false"
   })
-  void onlySomeWritesAreCertainToBeReplicated(String line, boolean certain) {
-    assertThat(WriteRecord.isReplicated(command(line))).isEqualTo(certain);
+  void onlySomeWritesAreCertainToBeReplicated(String line, boolean unlessNil, boolean always) {
+    assertThat(Replication.isCertain(command(line), true)).isEqualTo(unlessNil);
+    assertThat(Replication.isCertain(command(line), false)).isEqualTo(always);
   }
 }

@@ -3,8 +3,8 @@ package dev.carpool.jedis.internal.batch;
 import java.util.function.IntSupplier;
 
 /**
- * Adapts the batcher to the server that it faces, from two measurements: the round-trip time and
- * the size of replies. They are estimates, so racing updates may be lost.
+ * Adapts the batcher to the server that it faces, from the round-trip time, the size of replies and
+ * the time that the server takes for each. They are estimates, so racing updates may be lost.
  */
 public final class Pace {
   // About what one round trip costs both ends in CPU time: system calls and wake-ups.
@@ -35,7 +35,17 @@ public final class Pace {
 
   private static final int BATCH_BYTES = 256 * 1024;
 
+  // The server sends a batch's replies together, so all of its work on the batches of a default
+  // pool's sockets must fit in the socket timeout.
+  private static final int BATCHES_IN_TIMEOUT = 10;
+  private static final long SHORTEST_BATCH_TIME = 25_000_000;
+  private static final double NEGLIGIBLE = 1.0 / 2048;
+
   private final IntSupplier servers;
+  private final long batchTime;
+  private volatile long distance = Long.MAX_VALUE;
+  // The share of batchTime that one command takes.
+  private volatile double work;
   private volatile long roundTrip = NEAR;
   private volatile long replyBytes = 1;
   private long lastLoneCall;
@@ -43,8 +53,10 @@ public final class Pace {
 
   /**
    * @param servers counts the servers that the same callers use, this one included
+   * @param socketTimeout in nanoseconds
    */
-  public Pace(IntSupplier servers) {
+  public Pace(IntSupplier servers, long socketTimeout) {
+    this.batchTime = Math.max(SHORTEST_BATCH_TIME, socketTimeout / BATCHES_IN_TIMEOUT);
     this.servers = servers;
   }
 
@@ -55,6 +67,24 @@ public final class Pace {
     roundTrip = Math.min(nanos, known + known / 32 + 1);
     long size = replyBytes;
     replyBytes = size + (bytes / replies - size) / 4;
+  }
+
+  /**
+   * Records how long a batch took to its first reply, beside a PING on its socket. It writes
+   * nothing while commands are quick.
+   */
+  public void observeWork(long nanos, int commands, long pingNanos) {
+    long least = distance;
+    if (pingNanos < least) {
+      least = pingNanos;
+      distance = least;
+    }
+    double known = work;
+    double next = Math.max(known / 2, (double) (nanos - least) / commands / batchTime);
+    next = next < NEGLIGIBLE ? 0 : Math.min(next, 1);
+    if (next != known) {
+      work = next;
+    }
   }
 
   /** Returns how many callers at once do best on a socket each. */
@@ -93,6 +123,7 @@ public final class Pace {
 
   /** Returns the share of a batch that a command takes; a batch leaves once these reach 1. */
   double load(long commandBytes) {
-    return (double) (commandBytes + replyBytes) / BATCH_BYTES;
+    // Twice, since the command that fills a batch goes with it.
+    return Math.max((double) (commandBytes + replyBytes) / BATCH_BYTES, 2 * work);
   }
 }

@@ -30,7 +30,6 @@ final class WaitFence {
   private long writers;
   // Where the first write since the last WAIT went.
   private @Nullable Node writtenTo;
-  private int writtenInEpoch;
   private long writtenAt;
   private boolean wroteOnPin;
   private boolean wroteElsewhere;
@@ -67,14 +66,13 @@ final class WaitFence {
   @Nullable Object askOthers(ReplicaWait request, Node node, @Nullable Pin own, Timeouts timeouts) {
     Node earlier = writtenTo;
     writtenTo = null;
-    long caller = writers | WriteRecord.currentWriter();
-    WaitRun run = new WaitRun(node, request, timeouts, caller, writers == 0);
-    if (earlier != null
-        && (!earlier.equals(node) || run.lostWritesSince(writtenInEpoch, writtenAt))) {
+    if (earlier != null && !earlier.equals(node)) {
       throw new CommandNotSentException(
           "WAIT was not sent: the server that took this handle's writes may be gone", null);
     }
-    return run.run(own);
+    long caller = writers | WriteRecord.currentWriter();
+    return new WaitRun(node, request, timeouts, caller, writers == 0)
+        .run(own, earlier == null ? Nanos.NEVER : writtenAt);
   }
 
   /** Returns the WAIT for the pin: with the time that is left, unless it is inside MULTI. */
@@ -134,7 +132,6 @@ final class WaitFence {
     writers |= WriteRecord.currentWriter();
     if (writtenTo == null) {
       writtenTo = node;
-      writtenInEpoch = node.epoch();
       writtenAt = notBefore;
     }
     return true;

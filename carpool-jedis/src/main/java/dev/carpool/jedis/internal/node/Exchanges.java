@@ -10,6 +10,7 @@ import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.Commands;
+import dev.carpool.redis.flow.Replication;
 import dev.carpool.redis.flow.SharingRule;
 import dev.carpool.redis.flow.WriteRecord;
 import dev.carpool.redis.time.Nanos;
@@ -145,6 +146,7 @@ final class Exchanges implements Transport {
       // The time to write a large command says nothing of the server's distance.
       if (!batch.get(last).command().isLarge()) {
         pace.observe(roundTrip, batch.size(), wire.bytesRead() - bytesBefore);
+        pace.observeWork(roundTrip, batch.size(), wire.firstRoundTrip());
       }
       wire.closeIfRejected(reply);
       // Before the last reply is handed over, so that no socket is out once all calls have ended.
@@ -189,9 +191,7 @@ final class Exchanges implements Transport {
       return;
     }
     record.onWrite(ride.writer(), arrival);
-    if (record.coversUpTo() != departure
-        && reply != null
-        && WriteRecord.isReplicated(ride.command())) {
+    if (record.coversUpTo() != departure && Replication.isCertain(ride.command(), reply != null)) {
       record.onReplicatedWrite(departure);
     }
   }

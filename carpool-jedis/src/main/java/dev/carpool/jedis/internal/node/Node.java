@@ -55,7 +55,7 @@ public final class Node implements AutoCloseable {
     sockets = new Sockets(lifecycle, health, config, fleet.batching());
     health.lookAfter(sockets);
     failures = new Failures(address, sockets.engine());
-    Pace pace = new Pace(fleet::size);
+    Pace pace = new Pace(fleet::size, socketTimeout);
     exchanges = new Exchanges(sockets, health, traffic, pace, new Lanes(this), fleet.client());
     batcher = new Batcher(exchanges, pace, crew, Nanos::now, watchdog::wakeBy);
     leaks = new Leaks(sockets.engine(), traffic, crew);
@@ -156,13 +156,17 @@ public final class Node implements AutoCloseable {
   }
 
   /**
-   * A blocking command takes its turn behind others however long they block. And a validation costs
-   * no caller the time that its command would have had on the socket.
+   * A shared transfer ends or times out, and a blocking command takes its turn behind others
+   * however long they block. A validation costs no caller the time that its command would have had.
    */
   private boolean waitsOn(PinRequest request, PoolException failure, long waited) {
     PoolConfig config = engine().config();
     if (failure.reason() == PoolException.Reason.TIMEOUT) {
-      return !config.hasMaxWait() && request.isBlocking() && leaks.anyPin(Pin::isBlocked);
+      boolean transfers =
+          (sockets.unpinned() > 0 && batcher.isBusy()) || sockets.isAnyPinnedBriefly();
+      return !config.hasMaxWait()
+          && request.maxWait() == null
+          && (transfers || (request.isBlocking() && leaks.anyPin(Pin::isBlocked)));
     }
     long onSilence = request.onSilence();
     return Dialer.isSilence(failure)

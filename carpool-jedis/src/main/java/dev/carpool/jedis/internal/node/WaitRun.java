@@ -4,15 +4,19 @@ import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.flow.ReplicaWait;
+import dev.carpool.redis.flow.Replication;
 import dev.carpool.redis.flow.WriteRecord;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.spi.Reply;
 import dev.carpool.redis.time.Nanos;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -25,8 +29,9 @@ import redis.clients.jedis.exceptions.JedisDataException;
 public final class WaitRun {
   // How long a busy socket is waited for before the offsets are asked, and if they are denied.
   private static final long BEFORE_OFFSETS = Nanos.ofMillis(50);
-  private static final long LONGEST_WAIT = Nanos.ofMillis(2000);
+  private static final long LONGEST_WAIT = Nanos.ofMillis(30_000);
   private static final long POLL = Nanos.ofMillis(1) / 4;
+  private static final long LONGEST_POLL = Nanos.ofMillis(5);
 
   /** A write that is still to be covered. Another thread's is covered if its socket is idle. */
   private record Debt(WriteLog.Entry socket, long write, boolean own) {}
@@ -35,6 +40,8 @@ public final class WaitRun {
   private final ReplicaWait request;
   private final Timeouts timeouts;
   private final List<Debt> debts = new ArrayList<>();
+  private boolean offsetsAsked;
+  private long sameServerSince = Nanos.NEVER;
   private @Nullable Reply least;
   private @Nullable JedisDataException error;
 
@@ -61,45 +68,71 @@ public final class WaitRun {
     }
   }
 
-  /** Tells whether a socket with the caller's writes was closed after the given epoch had ended. */
-  public boolean lostWritesSince(int epoch, long firstWrite) {
-    return debts.stream()
-        .anyMatch(
-            debt -> debt.own && debt.write >= firstWrite && debt.socket.closedInEpoch() > epoch);
-  }
-
   /**
    * Returns the least answer, an error reply, or null if no socket had to be asked.
    *
    * @param own the caller's pin, which is asked afterwards
+   * @param firstWrite when the handle began the writes that this WAIT is for, if it knows
    */
-  public @Nullable Object run(@Nullable Pin own) {
-    if (own != null) {
-      debts.removeIf(debt -> covers(own.wire(), debt));
-    }
+  public @Nullable Object run(@Nullable Pin own, long firstWrite) {
+    long latest = debts.stream().filter(Debt::own).mapToLong(Debt::write).max().orElse(0);
+    long mattersFrom = Math.min(firstWrite, latest);
     long began = Nanos.now();
-    boolean offsetsAsked = false;
+    debts.removeIf(debt -> debt.write < firstWrite && !isOpen(debt.socket) && isOld(debt, began));
+    long pause = POLL;
     while (!debts.isEmpty() && error == null) {
+      checkServer(mattersFrom);
+      if (own != null) {
+        debts.removeIf(debt -> covers(own.wire(), debt));
+      }
       if (askOneSocket()) {
         continue;
       }
       long now = Nanos.now();
-      debts.removeIf(debt -> !debt.own || now - debt.write > WriteLog.HORIZON || isKnown(debt));
+      debts.removeIf(debt -> !debt.own || isOld(debt, now) || isKnown(debt));
       boolean anyOpen = debts.stream().anyMatch(debt -> isOpen(debt.socket));
       if (debts.isEmpty()) {
         break;
       } else if (!offsetsAsked && (!anyOpen || now - began >= BEFORE_OFFSETS)) {
-        offsetsAsked = true;
-        askOffsets();
+        askOffsets(anyOpen);
       } else if (offsetsAsked
           && (!anyOpen || now >= Math.min(request.deadline(), began + LONGEST_WAIT))) {
-        debts.clear();
-        note(request.none());
+        giveUp();
+      } else if (offsetsAsked && Thread.currentThread().isInterrupted()) {
+        throw node.failures.notSent("WAIT", "the caller was interrupted", null);
       } else {
-        LockSupport.parkNanos(POLL);
+        LockSupport.parkNanos(pause);
+        pause = Math.clamp((now - began) / 256, POLL, LONGEST_POLL);
       }
     }
     return error != null ? error : least == null ? null : toJedis(least);
+  }
+
+  private static boolean isOld(Debt debt, long now) {
+    return now - debt.write > WriteLog.HORIZON;
+  }
+
+  /** If a socket with writes that matter was lost, the server may have lost them too. */
+  private void checkServer(long mattersFrom) {
+    OptionalLong oldest =
+        debts.stream()
+            .filter(debt -> debt.own && debt.write >= mattersFrom && debt.write < sameServerSince)
+            .filter(debt -> !isOpen(debt.socket) && debt.socket.epoch() != node.epoch())
+            .filter(debt -> debt.socket.writes().confirmed(debt.write, request) == null)
+            .mapToLong(Debt::write)
+            .min();
+    if (oldest.isPresent()) {
+      sameServerSince = oldest.getAsLong();
+      long since = sameServerSince;
+      if (!askServer(server -> Replication.hasBeenPrimarySince(server, since, Nanos::now))) {
+        giveUp();
+      }
+    }
+  }
+
+  private void giveUp() {
+    debts.clear();
+    note(request.none());
   }
 
   /** Asks the idle socket that covers the most, and tells whether there was one. */
@@ -147,21 +180,38 @@ public final class WaitRun {
     }
   }
 
-  private void askOffsets() {
-    CompletableFuture<ControlConnection> connecting =
-        node.fleet().connector(node.address()).connect().toCompletableFuture();
+  /** While a socket is open and may yet come free, a failure to connect fails nothing. */
+  private void askOffsets(boolean anyOpen) {
+    offsetsAsked = true;
     try {
-      Reply answer = connecting.thenCompose(request::byOffsets).get();
+      Reply answer = askServer(request::byOffsets);
       if (answer.text() != null) {
         settle(List.copyOf(debts), answer);
       }
+    } catch (JedisConnectionException failure) {
+      if (!anyOpen || Dialer.isSilence(failure) || node.isClosed()) {
+        throw failure;
+      }
+    }
+  }
+
+  private <T> T askServer(Function<ControlConnection, CompletionStage<T>> question) {
+    CompletableFuture<ControlConnection> connecting =
+        node.fleet().connector(node.address()).connect().toCompletableFuture();
+    // As for any command, an earlier interrupt does not stop it.
+    boolean interrupted = Thread.interrupted();
+    try {
+      return connecting.thenCompose(question).get();
     } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
+      interrupted = true;
       throw node.failures.notSent("WAIT", "the caller was interrupted", interrupt);
     } catch (ExecutionException failure) {
       throw node.failures.notSent("WAIT", String.valueOf(failure.getCause()), failure.getCause());
     } finally {
       var _ = connecting.thenAccept(ControlConnection::close);
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 

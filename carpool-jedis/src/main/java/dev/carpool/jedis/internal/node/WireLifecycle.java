@@ -36,7 +36,7 @@ final class WireLifecycle implements Lifecycle<Wire> {
   @Override
   public Wire create() throws IOException, GeneralSecurityException {
     Wire wire = dialer.dial();
-    writes.onOpened(wire);
+    writes.onOpened(wire, health.epoch());
     return wire;
   }
 
@@ -64,6 +64,6 @@ final class WireLifecycle implements Lifecycle<Wire> {
   @Override
   public void destroy(Wire wire) {
     wire.close();
-    writes.onClosed(wire, health.epoch());
+    writes.onClosed(wire);
   }
 }

@@ -6,9 +6,9 @@ import dev.carpool.redis.time.Nanos;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The write records of a node's open sockets, and of those that wrote shortly before closing. */
@@ -22,25 +22,25 @@ final class WriteLog {
    * One socket's record.
    *
    * @param wire null once it is closed
-   * @param closedInEpoch the node's epoch when it was
+   * @param epoch the node's epoch when it was opened
    */
-  record Entry(WriteRecord writes, @Nullable Wire wire, int closedInEpoch) {}
+  record Entry(WriteRecord writes, @Nullable Wire wire, int epoch) {}
 
-  private final Set<Wire> open = new HashSet<>();
+  private final Map<Wire, Entry> open = new HashMap<>();
   private final Deque<Entry> closed = new ArrayDeque<>();
 
-  synchronized void onOpened(Wire wire) {
-    open.add(wire);
+  synchronized void onOpened(Wire wire, int epoch) {
+    open.put(wire, new Entry(wire.writes(), wire, epoch));
   }
 
-  synchronized void onClosed(Wire wire, int epoch) {
-    open.remove(wire);
+  synchronized void onClosed(Wire wire) {
+    Entry was = open.remove(wire);
     long horizon = Math.max(0, Nanos.now() - HORIZON);
     while (!closed.isEmpty() && !wroteAfter(closed.getFirst().writes, horizon)) {
       closed.removeFirst();
     }
-    if (wroteAfter(wire.writes(), horizon)) {
-      closed.add(new Entry(wire.writes(), null, epoch));
+    if (was != null && wroteAfter(wire.writes(), horizon)) {
+      closed.add(new Entry(wire.writes(), null, was.epoch));
     }
     if (closed.size() > MOST_CLOSED) {
       WriteRecord oldest = closed.removeFirst().writes;
@@ -54,7 +54,7 @@ final class WriteLog {
 
   synchronized List<Entry> entries() {
     List<Entry> all = new ArrayList<>(closed);
-    open.forEach(wire -> all.add(new Entry(wire.writes(), wire, 0)));
+    all.addAll(open.values());
     return all;
   }
 }

@@ -12,7 +12,7 @@ class AdaptationTest {
   }
 
   private static Pace after(long roundTrip, long replyBytes, int servers) {
-    Pace pace = new Pace(() -> servers);
+    Pace pace = new Pace(() -> servers, ofMillis(2000));
     for (int i = 0; i < 1000; i++) {
       pace.observe(roundTrip, 1, replyBytes);
     }
@@ -58,6 +58,19 @@ class AdaptationTest {
     }
     assertThat(near.pollTime(now + 40_000)).isPositive();
     assertThat(near.pollTime(now + ofMillis(1))).isZero();
+  }
+
+  @Test
+  void slowCommandsMakeBatchesSmallAndDistanceDoesNot() {
+    Pace pace = after(ofMillis(300), 10);
+    pace.observeWork(ofMillis(300), 1, ofMillis(300));
+    assertThat(pace.load(30)).isLessThan(0.001);
+    pace.observeWork(ofMillis(400), 1, ofMillis(400));
+    assertThat(pace.load(30)).isGreaterThanOrEqualTo(1);
+    for (int trip = 0; trip < 12; trip++) {
+      pace.observeWork(ofMillis(301), 100, ofMillis(300));
+    }
+    assertThat(pace.load(30)).isLessThan(0.001);
   }
 
   @Test

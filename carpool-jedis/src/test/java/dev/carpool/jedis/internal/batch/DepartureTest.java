@@ -22,7 +22,8 @@ class DepartureTest implements Transport {
   private final AtomicInteger trips = new AtomicInteger();
   private final CompletableFuture<Void> replies = new CompletableFuture<>();
   private final Batcher batcher =
-      new Batcher(this, new Pace(() -> 1), this::startDriver, clock::get, instant -> {});
+      new Batcher(
+          this, new Pace(() -> 1, Long.MAX_VALUE), this::startDriver, clock::get, instant -> {});
 
   @Test
   void noDriverIsCalledWhileTripsHaveEverySocketUnlessTheyStall() throws Exception {
