@@ -91,13 +91,10 @@ public abstract class JedisCarpoolBuilder<B extends JedisCarpoolBuilder<B>> {
     return new Fleet(config, settings(complete), batching, catalog());
   }
 
-  /** Starts the fleet for a pool of {@code Jedis} handles, which decode RESP2 only. */
+  /** Starts the fleet for a pool of {@code Jedis} handles, which do not negotiate a protocol. */
   final Fleet poolFleet(UnaryOperator<JedisClientConfig> complete) {
     ClientSettings settings = settings(complete);
-    if (settings.settleProtocol(RedisProtocol.RESP2) != RedisProtocol.RESP2) {
-      throw new IllegalArgumentException(
-          "RESP3 needs client(): a Jedis that is built on a given connection decodes RESP2 only");
-    }
+    settings.settleProtocol(RedisProtocol.RESP2);
     return new Fleet(config, settings, batching, catalog());
   }
 

@@ -40,7 +40,7 @@ public final class SentinelBuilder extends JedisCarpoolBuilder<SentinelBuilder> 
    * Asks the Sentinels for the primary, and returns a {@code JedisSentinelPool}.
    *
    * @throws JedisException if no Sentinel can be reached, or none knows the name
-   * @throws IllegalArgumentException if the settings contradict each other or ask for RESP3
+   * @throws IllegalArgumentException if the settings contradict each other
    */
   @SuppressWarnings("deprecation") // JedisSentinelPool is what this replaces.
   public JedisSentinelPool pool() {

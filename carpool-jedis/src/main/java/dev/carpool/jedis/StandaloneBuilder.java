@@ -23,7 +23,7 @@ public final class StandaloneBuilder extends JedisCarpoolBuilder<StandaloneBuild
   /**
    * Returns a {@code JedisPool}. It connects when the first command needs a socket.
    *
-   * @throws IllegalArgumentException if the settings contradict each other or ask for RESP3
+   * @throws IllegalArgumentException if the settings contradict each other
    */
   @SuppressWarnings("deprecation") // JedisPool is what this replaces.
   public JedisPool pool() {

@@ -63,7 +63,6 @@ class BadInputTest {
     assertFails(refusal, "port", () -> JedisCarpool.standalone("redis://:s3cret@127.0.0.1:99999"));
     assertFails(refusal, "port", () -> JedisCarpool.standalone(new HostAndPort("127.0.0.1", 0)));
     StandaloneBuilder builder = JedisCarpool.standalone(url("s3cret", "/3"));
-    assertFails(refusal, "RESP3", builder.clientConfig(patient().resp3().build())::pool);
     assertFails(refusal, "database", builder.clientConfig(patient().database(4).build())::pool);
     assertFails(
         refusal,

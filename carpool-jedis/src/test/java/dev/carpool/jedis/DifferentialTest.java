@@ -44,9 +44,11 @@ class DifferentialTest {
   @ParameterizedTest
   @MethodSource("modes")
   void throughThePool(Threads threads, boolean batching) {
+    // Each protocol meets each kind of thread, and batching both on and off.
+    boolean resp3 = batching == (threads == Threads.VIRTUAL);
+    var stock = (resp3 ? patient().resp3() : patient().serverDefaultProtocol()).build();
     try (RedisServer server = RedisServer.start();
-        JedisPool pool = carpool(server, 4).batching(batching).pool()) {
-      var stock = patient().serverDefaultProtocol().build();
+        JedisPool pool = carpool(server, 4).clientConfig(stock).batching(batching).pool()) {
       compare(
           server,
           threads,

@@ -247,7 +247,9 @@ class FeaturesTest {
       String large = "x".repeat(1 << 20);
       Threads.PLATFORM.run(
           6, caller -> assertThat(client.append("large" + caller, large)).isEqualTo(1 << 20));
-      assertThat(server.clients()).isEqualTo(3);
+      // The spare, and perhaps the connection that watches over the blocked ones.
+      assertThat(JedisCarpool.engines(client).getFirst().stats().sharing().spare()).isOne();
+      assertThat(server.clients()).isBetween(3, 4);
       assertThat(server.info("blocked_clients")).isEqualTo("2");
       client.rpush("queue", "job", "job", "job");
       for (Future<List<String>> call : blocked) {
@@ -266,6 +268,19 @@ class FeaturesTest {
       Future<List<String>> call = Threads.PLATFORM.submit(() -> blocker.blpop(0, "queue"));
       await().until(() -> other.clientUnblock(id) == 1);
       assertThat(call.get(20, SECONDS)).isNull();
+    }
+  }
+
+  @Test
+  void aPoolSpeaksResp3OnRequest() {
+    try (JedisPool pool = carpool(server, 2).clientConfig(patient().resp3().build()).pool();
+        Jedis jedis = pool.getResource()) {
+      jedis.zadd("scores", 1.5, "a");
+      jedis.hset("hash", "f", "v");
+      assertThat(jedis.zrangeWithScores("scores", 0, -1)).containsExactly(new Tuple("a", 1.5));
+      assertThat(jedis.hrandfieldWithValues("hash", 1)).containsExactly(Map.entry("f", "v"));
+      assertThat(jedis.hrandfieldWithValues(SafeEncoder.encode("hash"), 1)).hasSize(1);
+      assertThat(jedis.getConnection().getRedisProtocol()).isEqualTo(RedisProtocol.RESP3);
     }
   }
 }

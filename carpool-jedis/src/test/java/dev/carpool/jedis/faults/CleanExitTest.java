@@ -48,7 +48,10 @@ class CleanExitTest {
           calls.add(subject.startFailing(() -> callUntilItFails(subject)));
         }
         // With batching, these callers are on the spare socket.
-        eventually(() -> assertThat(server.clients()).isEqualTo(mode.batching() ? 4 : 3));
+        eventually(
+            () -> assertThat(subject.stats().sharing().spare()).isEqualTo(mode.batching() ? 1 : 0));
+        // One more connection watches over the blocked one.
+        eventually(() -> assertThat(server.clients()).isEqualTo(mode.batching() ? 5 : 4));
         assertThat(subject.threadNames()).isNotEmpty();
         assertThat(subject.beans()).isNotEmpty();
       } finally {

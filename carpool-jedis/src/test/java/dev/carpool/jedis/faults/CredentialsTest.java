@@ -136,7 +136,7 @@ class CredentialsTest {
   void aFailedHandshakeLeaksNoSocket(Mode mode) {
     List<DefaultJedisClientConfig.Builder> failing =
         List.of(
-            DefaultJedisClientConfig.builder(),
+            DefaultJedisClientConfig.builder().database(1),
             DefaultJedisClientConfig.builder().password("wrong"),
             DefaultJedisClientConfig.builder().password("pw").database(99),
             DefaultJedisClientConfig.builder()

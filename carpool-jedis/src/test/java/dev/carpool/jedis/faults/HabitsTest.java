@@ -3,22 +3,35 @@ package dev.carpool.jedis.faults;
 import static dev.carpool.jedis.faults.Mode.socketTimeout;
 import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.eventually;
+import static java.io.File.pathSeparator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
+import dev.carpool.commons.CommonsCarpool;
 import dev.carpool.jedis.JedisCarpool;
+import dev.carpool.redis.RedisUrl;
 import dev.carpool.testing.ChildJvm;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
+import java.lang.module.ModuleFinder;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
+import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.Logger;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
@@ -149,11 +162,60 @@ class HabitsTest {
     }
   }
 
+  @Test
+  @SideBySide
+  void theModulePathOpensSockets(@TempDir Path directory) {
+    // Jedis reads the rest of its dependencies from the class path.
+    Path[] jars =
+        Stream.of(
+                Carpool.class,
+                CommonsCarpool.class,
+                RedisUrl.class,
+                JedisCarpool.class,
+                Jedis.class,
+                GenericObjectPool.class,
+                Logger.class)
+            .map(type -> asJar(type, directory))
+            .toArray(Path[]::new);
+    String modules =
+        ModuleFinder.of(jars).findAll().stream()
+            .map(module -> module.descriptor().name())
+            .collect(joining(","));
+    List<String> flags =
+        List.of(
+            "--module-path=" + Stream.of(jars).map(Path::toString).collect(joining(pathSeparator)),
+            "--add-modules=" + modules,
+            "--limit-modules=java.management,java.logging," + modules);
+    try (RedisServer server = RedisServer.start()) {
+      assertThat(ChildJvm.run(flags, ofSeconds(60), OneCall.class, server.url()))
+          .contains("named module: true");
+      assertThat(server.command("GET", "n")).isEqualTo("1");
+    }
+  }
+
+  /** A folder of classes is no automatic module. */
+  private static Path asJar(Class<?> type, Path directory) {
+    Path classes = location(type);
+    if (!Files.isDirectory(classes)) {
+      return classes;
+    }
+    Path jar = directory.resolve(type.getPackageName() + ".jar");
+    String[] arguments = {"-c0f", jar.toString(), "-C", classes.toString(), "."};
+    assertThat(ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, arguments))
+        .isZero();
+    return jar;
+  }
+
+  private static Path location(Class<?> type) {
+    return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
+  }
+
   static final class OneCall {
     private OneCall() {}
 
     public static void main(String[] url) {
       assertThat(ModuleLayer.boot().findModule("jdk.net")).isEmpty();
+      System.out.println("named module: " + JedisCarpool.class.getModule().isNamed());
       try (JedisPool pool = JedisCarpool.standalone(url[0] + "?timeout=20s").pool()) {
         pool.withResource(jedis -> jedis.incr("n"));
       }

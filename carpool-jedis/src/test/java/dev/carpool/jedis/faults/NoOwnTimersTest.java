@@ -5,6 +5,7 @@ import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.eventually;
 import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -12,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.carpool.PoolConfig;
+import dev.carpool.jedis.JedisCarpool;
 import dev.carpool.testing.ChildJvm;
 import dev.carpool.testing.DroppingAddress;
 import dev.carpool.testing.FaultProxy;
@@ -30,9 +32,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.DefaultRedisCredentials;
 import redis.clients.jedis.JedisPubSub;
+import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.commands.ProtocolCommand;
 import redis.clients.jedis.exceptions.JedisAccessControlException;
 
 /** Guarantee 10: no timer of Carpool's own fails a call that stock Jedis completes. */
@@ -151,6 +156,48 @@ class NoOwnTimersTest {
       assertThat(resultOf(upload)).isEqualTo("OK");
       assertThat(crowd.failures()).isEmpty();
     }
+  }
+
+  /** Stock has 8 of them at the server at once, which is well within the timeout. */
+  @Test
+  @SideBySide
+  void slowCommandsAreNotBatchedPastTheTimeout() {
+    // It holds the server as a script of 40 ms would, and spares the processor.
+    ProtocolCommand nap = () -> "NAP".getBytes(UTF_8);
+    try (RedisServer slow = RedisServer.startWithConfig("rename-command DEBUG NAP");
+        RedisClient client = JedisCarpool.standalone(slow.url()).writeCommands("NAP").client()) {
+      Threads.PLATFORM.run(
+          150, _ -> client.executeCommand(new CommandArguments(nap).addObjects("SLEEP", "0.04")));
+      assertThat(slow.calls("debug")).isEqualTo(150);
+    }
+  }
+
+  @Test
+  @SideBySide
+  void anEarlierInterruptStopsNoCommandThatNeedsAValidationOrAConnect() {
+    try (Subject subject = POOL.open(server.url())) {
+      for (int i = 0; i < 2; i++) {
+        Thread.currentThread().interrupt();
+        try {
+          subject.transaction(multi -> multi.incr("n"));
+          subject.incr("n");
+        } finally {
+          assertThat(Thread.interrupted()).isTrue();
+        }
+        pause(700);
+      }
+    }
+    assertThat(server.command("GET", "n")).isEqualTo("4");
+  }
+
+  @Test
+  @SideBySide
+  void noLimitRefusesAFloodOfCallers() {
+    proxy.delay(ofMillis(100));
+    try (Subject subject = CLIENT.open(proxy.url(), PoolConfig.builder(), socketTimeout(20_000))) {
+      Threads.VIRTUAL.run(40_000, _ -> subject.incr("n"));
+    }
+    assertThat(server.command("GET", "n")).isEqualTo("40000");
   }
 
   @Test

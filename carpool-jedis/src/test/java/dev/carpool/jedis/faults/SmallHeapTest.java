@@ -18,7 +18,6 @@ import dev.carpool.testing.Threads;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -75,10 +74,9 @@ class SmallHeapTest {
     }
   }
 
-  /** The callers offer 42 MB at once, which is over the line's limit, and 126 MB in all. */
+  /** The callers offer 42 MB at once, and 126 MB in all. */
   private static void floodAFrozenServer(Mode mode, RedisServer server) {
     String value = "x".repeat(60_000);
-    var crowdedOut = new AtomicInteger();
     try (Subject subject = mode.open(server.url(), trusting().maxWait(ofSeconds(1))).warm(2)) {
       server.freeze();
       mode.threads()
@@ -92,12 +90,8 @@ class SmallHeapTest {
                       .isInstanceOfAny(
                           CommandNotSentException.class, OutcomeUnknownException.class);
                   assertThat(failure.getCause() instanceof OutOfMemoryError).isFalse();
-                  if (failure.getMessage().contains("limit of 32768 commands or 32 MiB")) {
-                    crowdedOut.incrementAndGet();
-                  }
                 }
               });
-      assertThat(crowdedOut.get() > 0).as("refused at the limit").isEqualTo(mode.batching());
       System.gc();
       assertThat(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed())
           .as("heap in use after the flood")

@@ -105,9 +105,13 @@ class TlsTest {
               withFactory().sslParameters(onlyProtocols))) {
         assertRefused(false, server, config, "subject alternative names");
       }
-      var config = with(trustingTheAuthority().sslVerifyMode(SslVerifyMode.CA));
-      try (Subject subject = open(false, server, config)) {
-        assertThat(subject.incr("n")).isOne();
+      for (var optedOut :
+          List.of(
+              with(trustingTheAuthority().sslVerifyMode(SslVerifyMode.CA)),
+              withFactory().sslParameters(new SSLParameters()))) {
+        try (Subject subject = open(false, server, optedOut)) {
+          assertThat(subject.incr("n")).isPositive();
+        }
       }
     }
   }

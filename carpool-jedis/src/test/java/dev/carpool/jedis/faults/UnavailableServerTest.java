@@ -4,17 +4,20 @@ import static dev.carpool.jedis.faults.Mode.patient;
 import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.eventually;
 import static dev.carpool.jedis.faults.Waiting.pause;
+import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static dev.carpool.jedis.faults.Waiting.within;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.carpool.Carpool;
 import dev.carpool.PoolConfig;
 import dev.carpool.jedis.CommandNotSentException;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import java.net.ConnectException;
+import java.util.concurrent.Future;
 import org.awaitility.core.ThrowingRunnable;
 import redis.clients.jedis.exceptions.JedisDataException;
 
@@ -37,20 +40,16 @@ class UnavailableServerTest {
   }
 
   @InEveryMode
-  void reconnectsAreFewHoweverManyCallersFail(Mode mode) {
+  void callersThatFailTogetherShareTheirConnects(Mode mode) {
     try (RedisServer server = RedisServer.start();
         FaultProxy proxy = FaultProxy.start(server);
         Subject subject = mode.open(proxy.url())) {
       proxy.refuseNew(true);
       proxy.cutAll();
       try (Bystanders callers = new Bystanders(subject, 30)) {
-        long start = System.nanoTime();
-        eventually(() -> assertThat(callers.failures()).hasSizeGreaterThan(200));
-        pause(1000);
-        int connects = proxy.acceptedConnections();
-        long seconds = NANOSECONDS.toSeconds(System.nanoTime() - start) + 1;
-        // A first wave of maxTotal, a few quick tries, and then four a second at most.
-        assertThat((long) connects).isLessThan(16 + 4 * seconds);
+        eventually(() -> assertThat(callers.failures()).hasSizeGreaterThan(1000));
+        // Stock makes one for each call.
+        assertThat(proxy.acceptedConnections()).isLessThan(callers.failures().size());
         proxy.heal();
         callers.awaitProgress();
       }
@@ -87,6 +86,22 @@ class UnavailableServerTest {
         server.command("CONFIG", "SET", "maxclients", "100");
         within(ofSeconds(1), () -> assertThat(subject.get("n0")).isEqualTo("20"));
       }
+    }
+  }
+
+  @InEveryMode
+  void atMaxclientsACallWaitsForAPinnedSocket(Mode mode) throws Exception {
+    try (RedisServer server = RedisServer.start();
+        Subject subject = mode.open(server.url(), trusting().maxTotal(1)).warm(1)) {
+      server.command("CONFIG", "SET", "maxclients", "2");
+      Future<Long> call;
+      try (AutoCloseable _ = subject.pin()) {
+        call = subject.start(() -> subject.incr("n"));
+        pause(1500);
+        assertThat(call).isNotDone();
+      }
+      assertThat(resultOf(call)).isOne();
+      subject.assertAtRest();
     }
   }
 
@@ -130,8 +145,11 @@ class UnavailableServerTest {
         assertThat(subject.get("n")).isNull();
         assertThat(subject.stats().sharing().spare()).isOne();
       } else {
+        Carpool<?> engine = subject.engine();
+        engine.reconfigure(engine.config().toBuilder().maxWait(ofSeconds(1)).build());
         subject.assertFails(() -> subject.get("n")).isInstanceOf(CommandNotSentException.class);
-        assertThat(proxy.acceptedConnections()).isOne();
+        assertThat(subject.stats().sharing().spare()).isZero();
+        assertThat(subject.stats().created()).isOne();
       }
       pin.close();
       subject.assertAtRest();

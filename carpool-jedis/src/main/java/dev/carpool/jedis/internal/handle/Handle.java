@@ -33,6 +33,7 @@ public final class Handle extends Connection {
   private int socketTimeoutMillis;
   private Timeouts timeouts;
   private boolean pipelining;
+  private boolean replacesDecoders;
   private volatile boolean disconnected;
   private volatile boolean broken;
   private @Nullable Throwable brokenBy;
@@ -113,10 +114,15 @@ public final class Handle extends Connection {
     pipelining = true;
   }
 
+  /** Says that the commands come with RESP2's decoders, whatever the protocol. */
+  void expectResp2Decoders() {
+    replacesDecoders = protocol == RedisProtocol.RESP3;
+  }
+
   /** A whole call: its failure leaves a handle without state usable. */
   @Override
   public <T> T executeCommand(CommandObject<T> command) {
-    return execute(command, Nanos.now());
+    return execute(replacesDecoders ? Resp3Decoders.adapt(command) : command, Nanos.now());
   }
 
   private <T> T execute(CommandObject<T> command, long start) {

@@ -19,6 +19,7 @@ public final class JedisHandle extends Jedis {
     super(handle);
     this.route = route;
     this.handle = handle;
+    handle.expectResp2Decoders();
     this.database = route.fleet().client().database();
   }
 

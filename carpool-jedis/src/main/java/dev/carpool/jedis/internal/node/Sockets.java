@@ -4,7 +4,6 @@ import dev.carpool.Carpool;
 import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
-import dev.carpool.PoolStats;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.time.Nanos;
 import java.time.Duration;
@@ -15,7 +14,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,10 +21,10 @@ import org.jspecify.annotations.Nullable;
  * commands only while they are.
  */
 final class Sockets {
-  private final WireLifecycle lifecycle;
   private final Health health;
   private final boolean batching;
   private final Carpool<Wire> engine;
+  private final Spare spare;
   private final AtomicInteger pinned = new AtomicInteger();
   private final AtomicInteger waiters = new AtomicInteger();
   private final AtomicInteger pinnedBriefly = new AtomicInteger();
@@ -36,15 +34,11 @@ final class Sockets {
   private final Set<CompletableFuture<Lease<Wire>>> hopefulWaits = ConcurrentHashMap.newKeySet();
   private volatile boolean closing;
 
-  // Guards the making of the spare against close.
-  private final ReentrantLock spareLock = new ReentrantLock();
-  private volatile @Nullable Carpool<Wire> spare;
-
   Sockets(WireLifecycle lifecycle, Health health, PoolConfig config, boolean batching) {
-    this.lifecycle = lifecycle;
     this.health = health;
     this.batching = batching;
     this.engine = Carpool.create(lifecycle, config);
+    this.spare = new Spare(lifecycle, engine);
   }
 
   Carpool<Wire> engine() {
@@ -89,16 +83,11 @@ final class Sockets {
   }
 
   int spares() {
-    Carpool<Wire> opened = spare;
-    if (opened == null) {
-      return 0;
-    }
-    PoolStats stats = opened.stats();
-    return stats.active() + stats.idle();
+    return spare.size();
   }
 
   @Nullable Lease<Wire> tryShare() {
-    Carpool<Wire> source = unpinned() > 0 ? engine : spare;
+    Carpool<Wire> source = unpinned() > 0 ? engine : spare.pool();
     return source == null ? null : source.tryBorrow();
   }
 
@@ -108,22 +97,19 @@ final class Sockets {
     if (free != null) {
       return free;
     }
-    boolean allPinned = unpinned() <= 0;
-    CompletableFuture<Lease<Wire>> wait = (allPinned ? spare() : engine).borrowAsyncInLine();
-    if (!allPinned) {
+    try {
+      if (unpinned() <= 0) {
+        return spare.borrow();
+      }
+      CompletableFuture<Lease<Wire>> wait = engine.borrowAsyncInLine();
       driverWait = wait;
       redirectDriver();
-    }
-    try {
-      return wait.join();
-    } catch (CancellationException redirected) {
+      return Spare.join(wait);
+    } catch (CancellationException _) {
       return null;
-    } catch (CompletionException failure) {
-      if (failure.getCause() instanceof PoolException cause) {
-        if (cause.reason() == PoolException.Reason.TIMEOUT) {
-          return null;
-        }
-        throw cause;
+    } catch (PoolException failure) {
+      if (failure.reason() == PoolException.Reason.TIMEOUT) {
+        return null;
       }
       throw failure;
     } finally {
@@ -153,7 +139,7 @@ final class Sockets {
 
   /** Takes this very socket if it is idle; {@link #unpin} must then follow. */
   @Nullable Lease<Wire> tryPin(Wire wire) {
-    Carpool<Wire> opened = spare;
+    Carpool<Wire> opened = spare.pool();
     Lease<Wire> lease = engine.tryBorrow(wire);
     if (lease == null && opened != null) {
       lease = opened.tryBorrow(wire);
@@ -245,9 +231,7 @@ final class Sockets {
           ? cause
           : new CompletionException(failure.getCause());
     } catch (InterruptedException interrupt) {
-      if (!wait.cancel(false) && !wait.isCompletedExceptionally()) {
-        wait.join().close();
-      }
+      Spare.giveUp(wait);
       throw interrupt;
     } finally {
       hopefulWaits.remove(wait);
@@ -288,28 +272,6 @@ final class Sockets {
     }
   }
 
-  private Carpool<Wire> spare() {
-    spareLock.lock();
-    try {
-      Carpool<Wire> opened = spare;
-      if (opened == null) {
-        if (engine.isClosed()) {
-          return engine;
-        }
-        opened = Carpool.create(lifecycle, spareConfig());
-        engine.attachSpare(opened);
-        spare = opened;
-      }
-      return opened;
-    } finally {
-      spareLock.unlock();
-    }
-  }
-
-  private PoolConfig spareConfig() {
-    return PoolConfig.builder().name(engine.name() + "-spare").jmxEnabled(false).build();
-  }
-
   /** Sends away the large commands that wait, so that none leaves while the others drain. */
   void beginClosing() {
     closing = true;
@@ -318,6 +280,6 @@ final class Sockets {
 
   void close() {
     engine.close();
-    spare().close();
+    spare.close();
   }
 }

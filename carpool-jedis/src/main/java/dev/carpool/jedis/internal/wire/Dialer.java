@@ -2,6 +2,7 @@ package dev.carpool.jedis.internal.wire;
 
 import dev.carpool.redis.time.Nanos;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -78,6 +79,13 @@ public final class Dialer implements AutoCloseable {
         .anyMatch(cause ->
             cause instanceof SocketTimeoutException
                 && !CONNECT_TIMED_OUT.equals(cause.getMessage()));
+  }
+
+  /** Tells whether a failure to connect shows a server that is down or silent. */
+  public static boolean isOutage(Throwable failure) {
+    return causes(failure)
+        .anyMatch(
+            cause -> cause instanceof SocketTimeoutException || cause instanceof ConnectException);
   }
 
   private static Stream<Throwable> causes(Throwable failure) {

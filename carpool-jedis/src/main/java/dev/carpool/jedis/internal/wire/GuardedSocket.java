@@ -49,6 +49,9 @@ final class GuardedSocket implements Watchdog.Watched {
   private volatile boolean closedOnPurpose;
   private volatile boolean peerFailed;
   private long bytesRead;
+  // Of the watchdog alone: how many bytes lay unread during a write, and when that last changed.
+  private int unread;
+  private long unreadChangedAt = Long.MIN_VALUE / 2;
 
   GuardedSocket(SocketContext context) {
     this.watchdog = context.watchdog();
@@ -128,6 +131,9 @@ final class GuardedSocket implements Watchdog.Watched {
       if (due > now || due < 0) {
         return due < 0 || due == ENDLESS ? Nanos.NEVER : due;
       }
+      if (!isReading() && now - unreadChangedAt < silence) {
+        return Nanos.plus(unreadChangedAt, silence);
+      }
       long grace = Math.min(GRACE, silence / 16);
       if (overdue != due) {
         overdue = due;
@@ -163,11 +169,25 @@ final class GuardedSocket implements Watchdog.Watched {
   }
 
   private boolean hasArrived() {
+    return available() > 0;
+  }
+
+  private int available() {
     try {
-      return tcp.getInputStream().available() > 0;
+      return tcp.getInputStream().available();
     } catch (IOException _) {
-      return false;
+      return 0;
     }
+  }
+
+  /** On a slow link a full buffer has no room for long, while a pipeline's replies keep coming. */
+  private void lookForReplies(long now) {
+    int count = writing.deadline.get() != IDLE && tcp.isConnected() ? available() : 0;
+    if (count > unread) {
+      unreadChangedAt = now;
+      server.onHeard();
+    }
+    unread = count;
   }
 
   InputStream guard(InputStream in) {
@@ -224,6 +244,7 @@ final class GuardedSocket implements Watchdog.Watched {
       watchdog.forget(this);
       return Nanos.NEVER;
     }
+    lookForReplies(now);
     long timeout = Math.min(reading.sweep(now), writing.sweep(now));
     Direction waiting = reading.deadline.get() != IDLE ? reading : writing;
     long due = waiting.deadline.get();

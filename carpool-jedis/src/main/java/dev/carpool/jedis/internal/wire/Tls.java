@@ -37,10 +37,12 @@ public final class Tls {
     if (given != null) {
       tls.setSSLParameters(given);
     }
-    // Parameters that only choose ciphers must not turn the host name check off as a side effect.
+    // Blank parameters are Jedis's way to turn the host name check off. Those that choose ciphers
+    // or protocols must not do so as a side effect.
     if (given == null
         || (options == null
             && given.getEndpointIdentificationAlgorithm() == null
+            && (given.getCipherSuites() != null || given.getProtocols() != null)
             && config.getHostnameVerifier() == null)) {
       SSLParameters checked = tls.getSSLParameters();
       checked.setEndpointIdentificationAlgorithm("HTTPS");

@@ -5,11 +5,15 @@ import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.carpool.PoolConfig;
+import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import java.util.Map;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,9 +21,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.params.XReadParams;
 
-/** More listeners than sockets take turns, as on stock. It only waits, so it runs beside others. */
+/** Waits that go on because something moves, as on stock. They run beside other classes. */
 @Execution(ExecutionMode.CONCURRENT)
-class StreamListenersTest {
+class LongWaitsTest {
   private static final Mode CLIENT = new Mode(true, true, Threads.VIRTUAL);
 
   @AutoClose private final RedisServer server = RedisServer.start();
@@ -40,6 +44,32 @@ class StreamListenersTest {
       server.command("XADD", "stream", "*", "field", "value");
       assertThat(listeners).allSatisfy(listener -> assertThat(resultOf(listener)).hasSize(1));
       assertThat(subject.stats().destroyed()).isZero();
+    }
+  }
+
+  @Test
+  void aTransactionWaitsBehindALongTransfer() {
+    server.command("SETRANGE", "large", "3299999", "x");
+    try (FaultProxy proxy = FaultProxy.start(server);
+        Subject subject = CLIENT.open(proxy.url(), PoolConfig.builder().maxTotal(1))) {
+      proxy.throttle(100_000);
+      Future<String> transfer = subject.start(() -> subject.get("large"));
+      eventually(() -> assertThat(server.calls("get")).isOne());
+      assertThat(subject.transaction(multi -> multi.incr("n"))).containsExactly(1L);
+      assertThat(resultOf(transfer)).hasSize(3_300_000);
+    }
+  }
+
+  /** The kernel takes megabytes at once, and then no more for longer than the timeout. */
+  @Test
+  void aPipelineGoesOnOverASlowLinkWhileItsRepliesArrive() {
+    String value = "x".repeat(2000);
+    try (FaultProxy proxy = FaultProxy.start(server);
+        Subject subject = CLIENT.open(proxy.url())) {
+      proxy.throttle(200_000);
+      subject.pipeline(
+          pipeline -> IntStream.range(0, 3000).mapToObj(_ -> pipeline.set("k", value)).toList());
+      assertThat(server.calls("set")).isEqualTo(3000);
     }
   }
 }
