@@ -127,6 +127,20 @@ class SlownessTest extends Fixture {
   }
 
   @Test
+  void aSlowWriteOnOneThreadOfKvrocksClosesNothing() throws Exception {
+    var threaded =
+        closing(
+            new ScriptedServer((command, reply) -> {
+              if (command.getFirst().equals("SINTERSTORE")) {
+                Thread.sleep(4000);
+              }
+              reply.accept(command.getFirst().equals("INFO") ? "+kvrocks_version:2.14.0" : ":1");
+            }));
+
+    assertThat(shared(threaded.url()).sync().sinterstore("both", "one", "other")).isOne();
+  }
+
+  @Test
   void aRestartFailsNoCallThoughTheServerThenLoadsItsData() throws Exception {
     RedisServer loading =
         closing(

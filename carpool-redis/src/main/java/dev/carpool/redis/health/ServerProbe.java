@@ -49,6 +49,7 @@ public final class ServerProbe implements AutoCloseable {
 
   private final ControlConnection.Connector connector;
   private final LongSupplier clock;
+  private final Threading threading = new Threading();
   private volatile boolean listsClients = true;
 
   // Guarded by this.
@@ -69,6 +70,10 @@ public final class ServerProbe implements AutoCloseable {
 
   long now() {
     return clock.getAsLong();
+  }
+
+  Threading threading() {
+    return threading;
   }
 
   /** Tells whether the server has not yet refused CLIENT LIST. */

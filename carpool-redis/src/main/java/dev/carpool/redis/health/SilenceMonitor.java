@@ -1,6 +1,7 @@
 package dev.carpool.redis.health;
 
 import static dev.carpool.redis.health.ServingCheck.word;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.spi.Reply;
@@ -38,6 +39,8 @@ public final class SilenceMonitor {
   // A shorter block is simply waited out.
   private static final long LONG_BLOCK = 2 * SECOND;
 
+  // How long a busy thread of the server explains a silence for which nobody waits.
+  private static final long LONGEST_BUSY_THREAD = 30 * SECOND;
   // A command that has left this process may still be in the network's buffers, on a slow link.
   private static final long MOST_BUFFERED_BYTES = 8 << 20;
   private static final long SLOWEST_BYTES_PER_MILLI = 64;
@@ -63,6 +66,11 @@ public final class SilenceMonitor {
 
     /** Returns the reply to {@link #CLIENT_INFO} on this socket, or null if there is none. */
     @Nullable String clientInfo();
+
+    /** Tells whether a caller, whose timeout will end the wait, still wants one of its replies. */
+    default boolean isAwaited() {
+      return false;
+    }
 
     /** Writes {@link #EMPTY_LINE} between two commands. No reply is owed for it. */
     void sendEmptyLine();
@@ -165,9 +173,8 @@ public final class SilenceMonitor {
       // Behind a load balancer the listing may be another server's, and then tells nothing.
       if (self != null && (overdue ? everListed || askAt == 0 : block > LONG_BLOCK)) {
         askForListing(self);
-      } else if (overdue) {
-        askedAt = silence;
-        question = probe.ask(server -> ServingCheck.run(server, command), false);
+      } else if (overdue && !mayWaitForABusyThread(command)) {
+        askWhetherServing(command);
       }
     }
     Object answer = question == null ? null : question.answer();
@@ -186,6 +193,25 @@ public final class SilenceMonitor {
       askAt = Nanos.plus(silence + grace, blockAgain);
     }
     return overdue ? Verdict.SILENT : Verdict.FINE;
+  }
+
+  private boolean mayWaitForABusyThread(Unanswered command) {
+    return probe.threading().isThreaded()
+        && !command.nothingToLose()
+        && (silence < LONGEST_BUSY_THREAD || socket.isAwaited());
+  }
+
+  private void askWhetherServing(Unanswered command) {
+    askedAt = silence;
+    question =
+        probe.ask(
+            server ->
+                ServingCheck.run(server, command)
+                    .thenCompose(serving ->
+                        serving && !command.nothingToLose()
+                            ? probe.threading().learn(server).thenApply(_ -> true)
+                            : completedFuture(serving)),
+            false);
   }
 
   private void askForListing(ClientRecord self) {

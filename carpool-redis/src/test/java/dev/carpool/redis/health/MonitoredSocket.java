@@ -19,6 +19,7 @@ final class MonitoredSocket implements SilenceMonitor.Socket {
   Runnable emptyLine = () -> {};
   Runnable afterCheck = () -> {};
   int heartbeats;
+  boolean awaited;
 
   MonitoredSocket(ControlConnection.Connector server, AtomicLong clock) {
     this.clock = clock;
@@ -59,6 +60,11 @@ final class MonitoredSocket implements SilenceMonitor.Socket {
   @Override
   public Unanswered oldestUnanswered() {
     return owed;
+  }
+
+  @Override
+  public boolean isAwaited() {
+    return awaited;
   }
 
   @Override

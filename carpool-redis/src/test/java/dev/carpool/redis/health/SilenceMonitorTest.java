@@ -8,6 +8,7 @@ import dev.carpool.redis.health.SilenceMonitor.Verdict;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.spi.Reply;
 import dev.carpool.redis.time.Nanos;
+import java.io.EOFException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +30,8 @@ class SilenceMonitorTest {
   private boolean frozen;
   private boolean listed = true;
   private int received;
+  private String info = "redis_version:8.0.0";
+  private boolean closesOnInfo;
 
   SilenceMonitorTest() {
     socket.afterCheck = () -> List.copyOf(connections).forEach(Connection::serve);
@@ -65,6 +68,28 @@ class SilenceMonitorTest {
     frozen = false;
     assertThat(socket.millisUntilDead(1000)).as("its reply may be on its way").isEqualTo(NEVER);
     assertThat(socket.millisUntilDead(AN_HOUR)).isBetween(0L, 3500L);
+  }
+
+  @Test
+  void takesNoAnswerOfOneThreadAsEvidenceAgainstAnothersSockets() {
+    info = "# Server\r\nkvrocks_version:2.14.0\r\n";
+    socket.awaited = true;
+    socket.owe("SINTERSTORE a b c");
+    assertThat(socket.millisUntilDead(AN_HOUR)).isEqualTo(NEVER);
+    assertThat(connections).hasSize(1);
+
+    socket.awaited = false;
+    socket.owe(Unanswered.HEARTBEAT);
+    assertThat(socket.millisUntilDead(AN_HOUR)).isBetween(30_000L, 33_000L);
+    socket.owe(Unanswered.VALIDATION);
+    assertThat(socket.millisUntilDead(AN_HOUR)).isBetween(500L, 1500L);
+  }
+
+  @Test
+  void findsABlackHoleToAProxyThatClosesOnInfo() {
+    closesOnInfo = true;
+    socket.owe("GET k");
+    assertThat(socket.millisUntilDead(AN_HOUR)).isBetween(2000L, 3500L);
   }
 
   @Test
@@ -176,7 +201,13 @@ class SilenceMonitorTest {
 
     void serve() {
       while (!reply.isDone() && !frozen && !blackHoled) {
-        reply.complete(Reply.ofText(name.equals("CLIENT") && listed ? record() : ""));
+        if (name.equals("INFO") && closesOnInfo) {
+          reply.completeExceptionally(new EOFException());
+        } else if (name.equals("INFO")) {
+          reply.complete(Reply.ofText(info));
+        } else {
+          reply.complete(Reply.ofText(name.equals("CLIENT") && listed ? record() : ""));
+        }
       }
       if (clock.get() - askedAt >= Nanos.ofMillis(5000)) {
         reply.completeExceptionally(new TimeoutException());

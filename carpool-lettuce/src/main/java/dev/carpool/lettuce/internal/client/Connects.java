@@ -22,9 +22,12 @@ public final class Connects {
   private static final AttributeKey<AtomicBoolean> REPEAT =
       AttributeKey.valueOf(Connects.class, "repeat");
 
+  // Each may land on the one busy thread of a server that has several.
+  private static final int MOST_REPEATS = 5;
+
   private Connects() {}
 
-  /** Connects, and does so once more if the server answers elsewhere than on this socket. */
+  /** Connects, and does so again if the server answers elsewhere than on this socket. */
   static <T> ConnectionFuture<T> open(
       ConnectionBuilder builder, Supplier<ConnectionFuture<T>> connect) {
     if (builder.getRedisURI() != null) {
@@ -33,15 +36,24 @@ public final class Connects {
     AtomicBoolean repeat = new AtomicBoolean();
     builder.bootstrap().attr(REPEAT, repeat);
     ConnectionFuture<T> first = connect.get();
-    CompletableFuture<T> outcome =
-        first
-            .toCompletableFuture()
-            .exceptionallyCompose(failure ->
-                repeat.get() || Exceptions.unwrap(failure) instanceof AddressFallback.Superseded
-                    ? connect.get()
-                    : CompletableFuture.failedFuture(failure));
+    CompletableFuture<T> outcome = repeated(first, connect, repeat, MOST_REPEATS);
     // Only a future that is derived from Lettuce's knows the address, once that is resolved.
     return first.handle((_, _) -> outcome).thenCompose(same -> same);
+  }
+
+  private static <T> CompletableFuture<T> repeated(
+      ConnectionFuture<T> attempt,
+      Supplier<ConnectionFuture<T>> connect,
+      AtomicBoolean repeat,
+      int left) {
+    return attempt
+        .toCompletableFuture()
+        .exceptionallyCompose(failure ->
+            left > 0
+                    && (repeat.getAndSet(false)
+                        || Exceptions.unwrap(failure) instanceof AddressFallback.Superseded)
+                ? repeated(connect.get(), connect, repeat, left - 1)
+                : CompletableFuture.failedFuture(failure));
   }
 
   /** Says that the socket is about to be closed in its handshake, though the server answers. */

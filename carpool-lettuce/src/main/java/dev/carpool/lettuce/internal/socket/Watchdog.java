@@ -219,6 +219,11 @@ final class Watchdog extends ChannelInboundHandlerAdapter implements SilenceMoni
   }
 
   @Override
+  public boolean isAwaited() {
+    return owed.isAnyAwaited();
+  }
+
+  @Override
   public void sendHeartbeat() {
     if (handshakeDone) {
       socket.heartbeat();
