@@ -365,10 +365,10 @@ class AtMostOnceTest extends Fixture {
   }
 
   @Test
-  void aFullQueueRefusesAnEventLoopAtOnceAndOthersAtTheirDeadline() {
+  void aFullQueueRefusesAnEventLoopAtOnceAndOthersOnceTheServerIsSilent() {
     ClientOptions small = ClientOptions.builder().requestQueueSize(3).build();
-    var connection = closing(LettuceCarpool.of(proxy.url()).options(small).shared());
-    disconnect(connection);
+    var connection = closing(LettuceCarpool.of(server.url()).options(small).shared());
+    server.freeze();
     for (int i = 0; i < 3; i++) {
       connection.async().incr("early");
     }
@@ -377,13 +377,13 @@ class AtMostOnceTest extends Fixture {
         Mono.fromCallable(() -> connection.async().incr("late"))
             .subscribeOn(Schedulers.parallel())
             .block();
-    connection.setTimeout(Duration.ofMillis(200));
+    var fromThread = Threads.PLATFORM.submit(() -> connection.sync().incr("late"));
 
     assertThat(fromEventLoop.isDone()).isTrue();
     assertThat(failureOf(fromEventLoop)).hasMessageContaining("3 commands (requestQueueSize)");
-    assertThatThrownBy(() -> connection.sync().incr("late"))
+    assertThat(failureOf(fromThread))
         .isInstanceOf(CommandNotSentException.class)
-        .hasMessageContaining("3 commands");
+        .hasMessageContaining("3 commands (requestQueueSize)");
   }
 
   @Test

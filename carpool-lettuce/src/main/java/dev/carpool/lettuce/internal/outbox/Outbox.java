@@ -127,7 +127,7 @@ public final class Outbox extends ForwardingWriter {
             ? call.deadline().nanosLeft()
             : timeouts.nanos(call, 0, timeouts.clientTimeout());
     try {
-      if (!limit.enter(call.size(), nanos)) {
+      if (!limit.enter(call.size(), nanos, this::isMoving)) {
         call.fail("the queue is at its limit of " + limit.describe(), lastConnectFailure);
         return false;
       }
@@ -137,6 +137,11 @@ public final class Outbox extends ForwardingWriter {
       limit.enterRegardless(call.size());
     }
     return true;
+  }
+
+  private boolean isMoving() {
+    Sender current = socket;
+    return current != null && current.isFit();
   }
 
   private void enqueue(List<RedisCommand<?, ?, ?>> entry) {

@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /**
  * Bounds the unfinished commands to one server: by the user's count, and by their memory, a little
@@ -14,6 +15,7 @@ final class QueueLimit {
   /** What a waiting call holds beside its arguments: Lettuce's objects and Carpool's. */
   static final int BYTES_PER_CALL = 480;
 
+  private static final long LOOK_AGAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
   private static final int COUNT_SHIFT = 37;
   private static final long BYTES_MASK = (1L << COUNT_SHIFT) - 1;
 
@@ -69,21 +71,28 @@ final class QueueLimit {
     used.addAndGet(share(size));
   }
 
-  /** Waits for room, unless this thread is one that must never block. */
-  boolean enter(int size, long nanos) throws InterruptedException {
+  /**
+   * Waits for room, unless this thread is one that must never block. The user's count is there to
+   * refuse callers during an outage, so it is waited for only while the queue is moving.
+   */
+  boolean enter(int size, long nanos, BooleanSupplier moving) throws InterruptedException {
     if (EventLoops.isCurrent()) {
       return tryEnter(size);
     }
     long due = System.nanoTime() + nanos;
     lock.lockInterruptibly();
     try {
-      do {
+      while (true) {
         contended = true;
         if (tryEnter(size)) {
           return true;
         }
-      } while (roomMade.await(due - System.nanoTime(), TimeUnit.NANOSECONDS));
-      return false;
+        long left = due - System.nanoTime();
+        if (left <= 0 || (commands() >= maxCommands && !moving.getAsBoolean())) {
+          return false;
+        }
+        var _ = roomMade.awaitNanos(Math.min(left, LOOK_AGAIN_NANOS));
+      }
     } finally {
       lock.unlock();
     }
