@@ -8,6 +8,9 @@ import io.netty.channel.Channel;
  * Stops a socket's reads while a reactive subscriber has not taken what has come of its reply.
  * While other commands wait behind that reply, a share of the heap is buffered first, so that they
  * do not wait for the subscriber, nor it for them. Runs on the event loop.
+ *
+ * <p>Lettuce buffers the whole reply of a command that it has wrapped, for a listener, for latency
+ * metrics or in a cluster. Programs come to rely on that, so such a reply is never held back.
  */
 final class Backpressure implements DemandAware.Source {
   private static final long MOST_BUFFERED = Runtime.getRuntime().maxMemory() / 64;
@@ -25,7 +28,7 @@ final class Backpressure implements DemandAware.Source {
 
   /** Takes the size of a read, or 0 if something else has changed. */
   void update(int bytesRead) {
-    Call<?, ?, ?> oldest = owed.oldestCall();
+    Call<?, ?, ?> oldest = owed.oldestIfUnwrapped();
     if (oldest != null
         && oldest.hasReplyBegun()
         && oldest.getDelegate() instanceof DemandAware.Sink subscriber

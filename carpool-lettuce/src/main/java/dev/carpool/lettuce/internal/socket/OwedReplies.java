@@ -47,6 +47,10 @@ final class OwedReplies {
     return oldest == null ? null : Call.within(oldest);
   }
 
+  @Nullable Call<?, ?, ?> oldestIfUnwrapped() {
+    return stack.peek() instanceof Call<?, ?, ?> call ? call : null;
+  }
+
   @Nullable Unanswered describeOldest() {
     RedisCommand<?, ?, ?> oldest = stack.peek();
     if (oldest == null || oldest instanceof InternalCommand) {
