@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
+import io.lettuce.core.SetArgs;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class EncodingTest extends Fixture {
@@ -58,6 +60,24 @@ class EncodingTest extends Fixture {
     }
 
     assertThat(redis.exec().get().<Long>get(399_999)).isEqualTo(400_000);
+  }
+
+  @Test
+  void aCodecThatHandsOverTheCallersBufferLosesNoByteOfAHugeCommand() {
+    var redis = closing(LettuceCarpool.of(server.url(), new BufferCodec()).shared()).sync();
+    byte[] value = new byte[5 << 20];
+    new Random(2).nextBytes(value);
+
+    redis.set(BufferCodec.of("key"), ByteBuffer.wrap(value), SetArgs.Builder.ex(600));
+    redis.rpush(
+        BufferCodec.of("list"),
+        Stream.generate(() -> ByteBuffer.allocate(1000)).limit(6000).toArray(ByteBuffer[]::new));
+
+    assertThat(redis.get(BufferCodec.of("key")).array()).isEqualTo(value);
+    assertThat(redis.ttl(BufferCodec.of("key"))).isPositive();
+    assertThat(redis.lrange(BufferCodec.of("list"), 0, -1))
+        .hasSize(6000)
+        .allMatch(element -> element.remaining() == 1000);
   }
 
   /** Like a serializer, it learns a value's size only by writing it. */

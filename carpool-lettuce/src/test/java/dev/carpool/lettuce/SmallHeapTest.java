@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.carpool.testing.ChildJvm;
 import dev.carpool.testing.RedisServer;
 import io.lettuce.core.RedisFuture;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.event.command.CommandListener;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -47,8 +50,11 @@ class SmallHeapTest {
         switch (args[0]) {
           case "flood" -> flood(server);
           case "million" -> queueAMillion(server, connection);
-          case "fan-out" -> fanOut(connection);
-          case "slow reader" -> readSlowly(connection);
+          case "fan-out" -> {
+            fanOut(connection);
+            queueBuffersThatAreReadOnce(server);
+          }
+          case "slow reader" -> readSlowly(server, connection);
           case "kept futures" -> keepFutures(connection);
           case "huge values" -> setHugeValues(server, connection);
           default -> throw new IllegalArgumentException(args[0]);
@@ -113,7 +119,21 @@ class SmallHeapTest {
       assertThat(copies.count().block()).isEqualTo(600);
     }
 
-    private static void readSlowly(StatefulRedisConnection<String, String> connection) {
+    /** Most are so far back in the queue that bytes which can be made again are dropped. */
+    private static void queueBuffersThatAreReadOnce(RedisServer server) {
+      try (var connection = LettuceCarpool.of(server.url(), new BufferCodec()).shared()) {
+        connection.setAutoFlushCommands(false);
+        for (int i = 0; i < 200; i++) {
+          var _ = connection.async().append(BufferCodec.of("log"), ByteBuffer.allocate(100_000));
+        }
+        connection.flushCommands();
+        connection.setAutoFlushCommands(true);
+        assertThat(connection.sync().strlen(BufferCodec.of("log"))).isEqualTo(20_000_000);
+      }
+    }
+
+    private static void readSlowly(
+        RedisServer server, StatefulRedisConnection<String, String> connection) {
       String value = "x".repeat(100_000);
       IntStream.range(0, 2000).forEach(_ -> connection.sync().rpush("long", value));
       IntStream.range(0, 10).forEach(_ -> connection.sync().rpush("short", value));
@@ -130,6 +150,14 @@ class SmallHeapTest {
       // Each element waits for a command that is behind the rest of the reply.
       var nested = reactive.lrange("short", 0, -1).concatMap(_ -> reactive.incr("counter"), 1);
       assertThat(nested.blockLast(Duration.ofSeconds(30))).isEqualTo(10);
+
+      // With a listener, stock Lettuce holds nothing back, however large the reply.
+      try (var client = CarpoolClient.builder().of(RedisURI.create(server.url()))) {
+        client.lettuce().addListener(new CommandListener() {});
+        var heard = client.lettuce().connect().reactive();
+        var large = heard.lrange("long", 0, 99).concatMap(_ -> heard.incr("counter"), 1);
+        assertThat(large.blockLast(Duration.ofSeconds(30))).isEqualTo(110);
+      }
     }
 
     private static void keepFutures(StatefulRedisConnection<String, String> connection)

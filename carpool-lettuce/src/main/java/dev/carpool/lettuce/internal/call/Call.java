@@ -9,22 +9,13 @@ import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.redis.Arguments;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
-import dev.carpool.redis.flow.ReplicaWait;
-import dev.carpool.redis.time.Nanos;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.internal.ExceptionFactory;
-import io.lettuce.core.output.BooleanOutput;
-import io.lettuce.core.output.ByteArrayOutput;
 import io.lettuce.core.output.CommandOutput;
-import io.lettuce.core.output.DoubleOutput;
-import io.lettuce.core.output.IntegerOutput;
-import io.lettuce.core.output.KeyOutput;
 import io.lettuce.core.output.StatusOutput;
-import io.lettuce.core.output.ValueOutput;
 import io.lettuce.core.protocol.AsyncCommand;
-import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.CommandWrapper;
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.buffer.ByteBuf;
@@ -32,7 +23,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -63,17 +53,6 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   // Atomic fields, and not objects of their own, since a million calls may wait.
   private static final VarHandle STAGE = field("stage", Stage.class);
   private static final VarHandle OUTBOX = field("outbox", Outbox.class);
-
-  // A reply fills these in one step, or not at all.
-  private static final Set<Class<?>> SINGLE_VALUE_OUTPUTS =
-      Set.of(
-          ValueOutput.class,
-          ByteArrayOutput.class,
-          KeyOutput.class,
-          StatusOutput.class,
-          IntegerOutput.class,
-          DoubleOutput.class,
-          BooleanOutput.class);
 
   private volatile Stage stage = Stage.WAITING;
   private final Supervisor supervisor;
@@ -286,16 +265,16 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     return losses;
   }
 
-  /** Lets go of the bytes, which are made again if they are needed. */
+  /** Lets go of the bytes, if they can be made again when they are needed. */
   public void dropBytes() {
-    encoded.drop();
+    encoded.dropIfRepeatable();
   }
 
   /** Makes the bytes if they were dropped. If that fails, so does the call. */
   public void restoreBytes() {
     try {
-      if (!hasEnded()) {
-        encoded.keep();
+      if (!hasEnded() && encoded.keep() != size && losses > 0) {
+        fail("its codec has used up its arguments, so it cannot be sent again", null);
       }
     } catch (RuntimeException | OutOfMemoryError unfit) {
       fail("it could not be encoded", unfit);
@@ -313,23 +292,8 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
     replyBegun = false;
     CommandOutput<K, V, T> output = super.getOutput();
-    if (output != null && trait == CommandTrait.WAIT) {
-      deferred = waitOutput(output);
-    } else if (output != null
-        && !inMulti
-        && (getType() == CommandType.XREAD || getType() == CommandType.XREADGROUP)) {
-      deferred = new DeferredOutput<>(output);
-    }
+    deferred = output == null ? null : Outputs.standIn(this, output, outbox);
     return bytes;
-  }
-
-  private @Nullable WaitOutput<K, V, T> waitOutput(CommandOutput<K, V, T> output) {
-    Outbox room = outbox;
-    if (room == null || !room.earlierWrites().areUncounted()) {
-      return null;
-    }
-    ReplicaWait wait = ReplicaWait.of(arguments(), !inMulti, Nanos::now);
-    return wait == null ? null : new WaitOutput<>(output, wait, room.earlierWrites(), inMulti);
   }
 
   /** Once the call is written, Lettuce asks for the output only to decode the reply into it. */
@@ -349,7 +313,7 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     CommandOutput<K, V, T> output = super.getOutput();
     return deferred != null
         ? deferred.hasPassedAnyOn()
-        : replyBegun && output != null && !SINGLE_VALUE_OUTPUTS.contains(output.getClass());
+        : replyBegun && output != null && !Outputs.takesOneValue(output);
   }
 
   /**

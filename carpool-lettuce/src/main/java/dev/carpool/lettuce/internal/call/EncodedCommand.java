@@ -40,6 +40,25 @@ public final class EncodedCommand implements Arguments {
     return bytes.writerIndex();
   }
 
+  /** Lets go of bytes on the heap, unless the codec has used up the arguments in making them. */
+  void dropIfRepeatable() {
+    ByteBuf bytes = kept;
+    if (bytes != null && !bytes.isDirect() && encodesAgainTo(bytes.writerIndex())) {
+      drop();
+    }
+  }
+
+  private boolean encodesAgainTo(int size) {
+    try {
+      ByteBuf again = CommandBuffers.encode(command);
+      int sizeAgain = again.writerIndex();
+      CommandBuffers.release(again);
+      return sizeAgain == size;
+    } catch (RuntimeException _) {
+      return false;
+    }
+  }
+
   /** Lets go of the bytes. Any thread may, at any time. */
   @SuppressWarnings("NullAway") // The field is nullable.
   void drop() {
