@@ -111,6 +111,25 @@ class PoolTest extends Fixture {
   }
 
   @Test
+  void aReturnGoesBackToTheDatabaseThatTheConnectionWasOpenedIn() {
+    var client = closing(CarpoolClient.builder().of(RedisURI.create(server.url())));
+    RedisURI other = RedisURI.create(server.url() + "/4");
+    var pool =
+        closing(
+            client.pool(
+                () -> client.lettuce().connectAsync(StringCodec.UTF8, other),
+                PoolConfig.builder().maxTotal(1).build()));
+
+    for (int database : new int[] {0, 5, 4}) {
+      try (var connection = pool.borrow().get()) {
+        assertThat(connection.sync().clientInfo()).contains(" db=4 ");
+        connection.sync().select(database);
+      }
+    }
+    assertThat(pool.stats().created()).isOne();
+  }
+
+  @Test
   void closingTheConnectionReturnsItAndEveryApiThenRefuses() {
     var pool = pool(server.url(), 1);
     Lease<StatefulRedisConnection<String, String>> lease = pool.borrow();

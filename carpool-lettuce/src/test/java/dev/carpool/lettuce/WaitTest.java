@@ -58,6 +58,17 @@ class WaitTest extends Fixture {
   }
 
   @Test
+  void aFlushIsAWriteToo() {
+    var connection = shared(server.url());
+    replica.freeze();
+    connection.sync().flushall();
+
+    reconnect(connection);
+
+    assertThat(connection.sync().waitForReplication(1, 100)).isZero();
+  }
+
+  @Test
   void aUserWhoMayNotSeeTheReplicasGetsNoMoreThanIsSureAndNoError() {
     server.command("ACL", "SETUSER", "app", "on", ">secret", "+@all", "-@dangerous", "~orders");
     var connection = shared("redis://app:secret@127.0.0.1:" + server.port());

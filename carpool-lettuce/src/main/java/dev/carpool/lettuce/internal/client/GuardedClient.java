@@ -46,7 +46,7 @@ public final class GuardedClient extends RedisClient {
       RedisURI usersUri,
       boolean byNode,
       CommandCatalog catalog) {
-    RedisURI uri = Uris.withDefaultTimeout(usersUri);
+    RedisURI uri = Uris.copy(usersUri);
     return new GuardedClient(new Supervisor(resources, options, uri, byNode, catalog), uri, byNode);
   }
 

@@ -52,7 +52,7 @@ public final class GuardedClusterClient extends RedisClusterClient implements Cl
       List<RedisURI> usersSeeds,
       CommandCatalog catalog) {
     ClientOptions options = GuardedSetup.forCluster(usersOptions);
-    List<RedisURI> seeds = usersSeeds.stream().map(Uris::withDefaultTimeout).toList();
+    List<RedisURI> seeds = usersSeeds.stream().map(Uris::copy).toList();
     return new GuardedClusterClient(
         new Supervisor(resources, options, seeds.get(0), true, catalog), seeds);
   }

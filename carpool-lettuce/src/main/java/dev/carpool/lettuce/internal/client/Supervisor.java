@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 public final class Supervisor {
 
   private final String name;
-  private final int database;
   private final int queueLimit;
   private final @Nullable ClientResources ownResources;
   private final ClientResources resources;
@@ -70,7 +69,6 @@ public final class Supervisor {
       CommandCatalog catalog) {
     ClientResources base = usersResources == null ? ClientResources.create() : usersResources;
     this.name = nameOf(uri, byNode);
-    this.database = uri.getDatabase();
     this.ownResources = usersResources == null ? base : null;
     this.catalog = catalog;
     this.queueLimit = usersOptions.getRequestQueueSize();
@@ -111,10 +109,6 @@ public final class Supervisor {
 
   public int queueLimit() {
     return queueLimit;
-  }
-
-  public int database() {
-    return database;
   }
 
   public ClientResources resources() {

@@ -62,10 +62,6 @@ public final class Uris {
     return withTimeout(uri, uri.getTimeout());
   }
 
-  static RedisURI withDefaultTimeout(RedisURI uri) {
-    return copy(uri);
-  }
-
   public static RedisURI withTimeout(RedisURI uri, Duration timeout) {
     RedisURI.Builder copy =
         RedisURI.builder(uri).withTimeout(timeout).withDriverInfo(uri.getDriverInfo());

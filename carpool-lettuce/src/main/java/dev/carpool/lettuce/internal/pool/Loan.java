@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One borrower's use of a pooled connection. The connection is lent again only when what the loan's
@@ -43,13 +44,14 @@ final class Loan implements CallObserver {
   private final boolean returnMayBlock;
   private final CompletableFuture<Void> returned = new CompletableFuture<>();
 
-  private final ConnectionState state;
   private final AtomicInteger pending = new AtomicInteger();
   private final Map<Object, Runnable> restorers = new HashMap<>();
   // Commands that have been accepted, and whose place on the connection is not yet fixed.
   private final AtomicInteger dispatching = new AtomicInteger();
   private final List<Call<?, ?, ?>> unflushed = new ArrayList<>();
   private final List<Call<?, ?, ?>> blocking = new ArrayList<>();
+  // Null while only plain commands have been answered.
+  private @Nullable ConnectionState state;
   private long commands;
   private boolean autoFlush = true;
   private boolean pendingGivenUp;
@@ -63,7 +65,6 @@ final class Loan implements CallObserver {
     this.pooled = lease.get();
     this.supervisor = supervisor;
     this.returnMayBlock = returnMayBlock;
-    this.state = new ConnectionState(supervisor.database());
   }
 
   Supervisor supervisor() {
@@ -173,8 +174,8 @@ final class Loan implements CallObserver {
   }
 
   @Override
-  public void adopt(SocketGuard socket) {
-    pooled.adopt(socket);
+  public void adopt(SocketGuard socket, int database) {
+    pooled.adopt(socket, database);
   }
 
   @Override
@@ -197,6 +198,9 @@ final class Loan implements CallObserver {
   private synchronized void record(Call<?, ?, ?> call, Call.Ending ending) {
     if (call.blockMillis() != 0) {
       blocking.remove(call);
+    }
+    if (state == null) {
+      state = new ConnectionState(pooled.database());
     }
     String error = call.error();
     if (ending != Call.Ending.ANSWERED || (error != null && call.trait() == CommandTrait.MULTI)) {
@@ -312,8 +316,8 @@ final class Loan implements CallObserver {
       if (unanswered) {
         pooled.keepOpenFor(this);
       }
-      reusable = first && !spoiled && state.canBeUndone() && pooled.isReusable();
-      undo = state.undoCommands();
+      reusable = first && !spoiled && (state == null || state.canBeUndone()) && pooled.isReusable();
+      undo = state == null ? List.of() : state.undoCommands();
       if (reusable) {
         restorers.values().forEach(Runnable::run);
       }

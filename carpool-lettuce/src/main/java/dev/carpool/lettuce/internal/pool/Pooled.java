@@ -26,6 +26,7 @@ final class Pooled implements CallObserver {
   private final Set<Loan> unanswered = ConcurrentHashMap.newKeySet();
 
   private volatile @Nullable Loan lastLoan;
+  private volatile int database;
   private volatile boolean broken;
   private volatile boolean withoutPrimary;
   private volatile boolean destroyed;
@@ -47,6 +48,11 @@ final class Pooled implements CallObserver {
 
   StatefulConnection<?, ?> connection() {
     return connection;
+  }
+
+  /** Returns the database that it was opened in. That is known by the time of its first reply. */
+  int database() {
+    return database;
   }
 
   /** Returns the sockets that are open and are to stay so. */
@@ -143,7 +149,10 @@ final class Pooled implements CallObserver {
   }
 
   @Override
-  public void adopt(SocketGuard socket) {
+  public void adopt(SocketGuard socket, int selected) {
+    if (sockets.isEmpty()) {
+      database = selected;
+    }
     if (survivesLostSockets) {
       sockets.removeIf(old -> !old.isLasting());
     }

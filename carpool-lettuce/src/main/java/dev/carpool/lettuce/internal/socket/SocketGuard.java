@@ -1,23 +1,15 @@
 package dev.carpool.lettuce.internal.socket;
 
 import dev.carpool.lettuce.internal.call.Call;
-import dev.carpool.lettuce.internal.call.CallObserver;
-import dev.carpool.lettuce.internal.call.EncodedCommand;
 import dev.carpool.lettuce.internal.call.Sender;
-import dev.carpool.lettuce.internal.call.Transaction;
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.outbox.Outbox;
 import dev.carpool.lettuce.internal.topology.LateReplies;
 import dev.carpool.lettuce.internal.topology.SentinelRoute;
-import dev.carpool.redis.Arguments;
-import dev.carpool.redis.CommandTrait;
-import dev.carpool.redis.Commands;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.flow.SharingRule;
-import dev.carpool.redis.health.SilenceMonitor;
 import dev.carpool.redis.health.Unanswered;
 import dev.carpool.redis.spi.ControlConnection;
-import dev.carpool.redis.time.Nanos;
 import dev.carpool.redis.topology.WritePause;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisURI;
@@ -30,28 +22,22 @@ import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.socket.DuplexChannel;
-import io.netty.handler.ssl.SslHandler;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides what may go out on one socket. It sits where it sees each command before Lettuce does;
- * the {@link Watchdog} sits where it sees each reply first. Both run on the socket's event loop.
+ * One socket, as the outbox and the pool see it; it passes the socket's events on to the classes of
+ * this package. It sits where it sees each command before Lettuce does, and the {@link Watchdog}
+ * where it sees each reply first. Both run on the socket's event loop.
  */
 public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   private static final Logger LOG = LoggerFactory.getLogger(SocketGuard.class);
-
-  // Lettuce's longest delay before a reconnect.
-  private static final long LONGEST_LOADING = Nanos.ofMillis(30_000);
-  private static final long LOADING_POLL_MILLIS = 100;
 
   private final Channel channel;
   private final Supervisor supervisor;
@@ -61,20 +47,18 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   private final Cadence cadence;
   private final Coalescer coalescer;
   private final Backpressure backpressure;
+  private final Admission admission;
+  private final RestartHold restartHold;
+  private final FailoverExit failoverExit;
   private final SocketState state = new SocketState();
   private final LateReplies lateReplies = new LateReplies(this::execute, this::resume);
 
   private volatile @Nullable SocketAddress peer;
   private volatile boolean retiring;
-  private volatile boolean pooled;
 
   // The event loop's.
   private final List<RedisCommand<?, ?, ?>> unwritten = new ArrayList<>();
-  private @Nullable Transaction openMulti;
-  private boolean askedClientInfo;
-  private boolean starting;
   private boolean awaitingReplies;
-  private boolean halfClosed;
   private long bytesRead;
 
   private SocketGuard(Channel channel, Supervisor supervisor, CommandHandler handler) {
@@ -86,6 +70,9 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     this.cadence = new Cadence(owed);
     this.coalescer = new Coalescer(channel.pipeline().context(CommandEncoder.class), this);
     this.backpressure = new Backpressure(channel, owed);
+    this.admission = new Admission(this, watchdog, state, supervisor.catalog(), outbox);
+    this.restartHold = new RestartHold(this, channel);
+    this.failoverExit = new FailoverExit(this, channel, watchdog, owed);
   }
 
   public static void install(Channel channel, Supervisor supervisor) {
@@ -133,50 +120,29 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   public void channelActive(ChannelHandlerContext context) throws Exception {
     watchdog.handshakeDone();
     if (retiring) {
-      execute(this::closeAfterFailover);
+      execute(failoverExit::close);
     }
     supervisor.roster().opened(this);
     if (outbox != null) {
       long outage = outbox.outage();
-      starting = outage > 0;
-      outbox.connected(this);
-      if (starting) {
-        awaitService(Nanos.now() + Math.min(outage, LONGEST_LOADING));
+      if (outage > 0) {
+        restartHold.begin(outage);
       }
+      outbox.connected(this);
     }
     super.channelActive(context);
-  }
-
-  /**
-   * Holds commands after a reconnect until the server answers, and while it loads its data for as
-   * long as the outage lasted. Stock Lettuce's longer delays may have spared them that error.
-   */
-  private void awaitService(long until) {
-    InternalCommand ping = send(InternalCommand.ping(Unanswered.HEARTBEAT));
-    var _ =
-        ping.answered()
-            .thenRun(() -> {
-              if (String.valueOf(ping.getError()).startsWith("LOADING") && Nanos.now() < until) {
-                var _ =
-                    channel
-                        .eventLoop()
-                        .schedule(
-                            () -> awaitService(until), LOADING_POLL_MILLIS, TimeUnit.MILLISECONDS);
-              } else {
-                starting = false;
-                resume();
-              }
-            });
   }
 
   /** Fails the commands that the lost socket owed, or leaves them for the next. */
   void settleLost(boolean wasActive, @Nullable Throwable cause) {
     LostCommands lost = new LostCommands(supervisor, owed);
-    if (outbox != null && wasActive && !starting && !retiring) {
+    if (outbox != null && wasActive && !restartHold.isHolding() && !retiring) {
       outbox.isolation().onCut(lost.calls());
     }
     List<RedisCommand<?, ?, ?>> left =
-        halfClosed && cause == null ? lost.settleUnrun() : lost.settle(wasActive, cause);
+        failoverExit.isHalfClosed() && cause == null
+            ? lost.settleUnrun()
+            : lost.settle(wasActive, cause);
     if (outbox == null) {
       owed.leave(left);
     } else {
@@ -226,16 +192,17 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   public void write(ChannelHandlerContext context, Object message, ChannelPromise promise)
       throws Exception {
     if (!(message instanceof RedisCommand<?, ?, ?> command)) {
+      // The end of the handshake, with its SELECT, comes as a list.
+      for (Object one : message instanceof List<?> list ? list : List.of()) {
+        if (one instanceof RedisCommand<?, ?, ?> setUp) {
+          admission.note(context, setUp, null);
+        }
+      }
       super.write(context, message, promise);
       return;
     }
     Call<?, ?, ?> call = Call.within(command);
-    if (openMulti != null
-        && openMulti.isBroken()
-        && (call == null || !openMulti.equals(call.transaction()))) {
-      // The server would answer QUEUED to a command that is no part of the transaction.
-      abort("its transaction was abandoned");
-    }
+    admission.closeIfInAbandonedMulti(call);
     if (!channel.isActive()) {
       // It is not claimed, so the next socket may take it, behind what this one leaves.
       if (outbox != null && call != null && watchdog.isOpen()) {
@@ -244,79 +211,17 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
       } else {
         promise.tryFailure(new ClosedChannelException());
       }
-    } else if (call != null && !admit(call)) {
+    } else if (call != null && !admission.claim(call)) {
       command.cancel();
       promise.trySuccess();
     } else {
       watchdog.awaitReply();
-      note(context, command, call);
+      admission.note(context, command, call);
       super.write(context, message, promise);
       if (backpressure.isSuspended()) {
         checkDemand();
       }
     }
-  }
-
-  /** Claims the call for this socket. If not, it has ended. */
-  private boolean admit(Call<?, ?, ?> call) {
-    CommandTrait trait = call.trait();
-    Transaction transaction = call.transaction();
-    if (transaction != null && !transaction.admits(this)) {
-      if (transaction.equals(openMulti)) {
-        abort("its transaction was abandoned");
-      }
-      if (trait == CommandTrait.DISCARD) {
-        call.completeWithOk();
-      } else {
-        call.fail("its transaction lost its connection or a command; DISCARD ends it", null);
-      }
-    }
-    call.restoreBytes();
-    if (!call.claim(this)) {
-      if (transaction != null) {
-        // The thread that ended the call may not have got this far.
-        transaction.abandon();
-      }
-      return false;
-    }
-    CallObserver observer = call.observer();
-    if (!pooled && observer != null) {
-      pooled = true;
-      observer.adopt(this);
-    }
-    if (outbox != null && trait.mayWrite() && trait != CommandTrait.EXCLUSIVE) {
-      outbox.earlierWrites().onWriteSent();
-    }
-    switch (trait) {
-      case MULTI -> openMulti = transaction;
-      case EXEC, DISCARD -> openMulti = null;
-      case UNKNOWN -> {
-        var _ = supervisor.catalog().learn(call.arguments(), server());
-      }
-      default -> {}
-    }
-    return true;
-  }
-
-  /** Follows the socket's state, and asks who it is ahead of the first command that may block. */
-  private void note(
-      ChannelHandlerContext context, RedisCommand<?, ?, ?> command, @Nullable Call<?, ?, ?> call) {
-    if (call == null) {
-      EncodedCommand encoded = new EncodedCommand(command);
-      state.written(supervisor.catalog().classify(encoded), encoded, false);
-      return;
-    }
-    Arguments arguments = call.arguments();
-    if (!askedClientInfo
-        && SilenceMonitor.needsClientInfo(
-            call.blockMillis(), Commands.mayRunInBackground(arguments))
-        && state.toleratesOwnCommand()) {
-      askedClientInfo = true;
-      InternalCommand info = InternalCommand.clientInfo();
-      var _ = info.answered().thenRun(() -> watchdog.identified(info.get()));
-      var _ = context.write(info);
-    }
-    state.written(call.trait(), arguments, true);
   }
 
   @Override
@@ -331,7 +236,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   /** Tells whether the watchdog keeps this socket under watch while it is idle. */
   boolean isWatchedWhileIdle() {
     // The pool validates its own connections before it lends them.
-    return !pooled;
+    return !admission.isPooled();
   }
 
   boolean isInMaintenance() {
@@ -349,7 +254,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     return send(InternalCommand.ping(Unanswered.VALIDATION)).answered();
   }
 
-  private InternalCommand send(InternalCommand command) {
+  InternalCommand send(InternalCommand command) {
     channel
         .writeAndFlush(command)
         .addListener(written -> {
@@ -371,7 +276,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
 
   @Override
   public boolean hasRoom() {
-    return !starting && !awaitingReplies && channel.isWritable();
+    return !restartHold.isHolding() && !awaitingReplies && channel.isWritable();
   }
 
   @Override
@@ -430,33 +335,8 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   public void leaveFormerPrimary() {
     if (lateReplies.markReplaced()) {
       retiring = true;
-      execute(this::closeAfterFailover);
+      execute(failoverExit::close);
     }
-  }
-
-  /**
-   * A blocked command would never end, and may not be sent twice. A server that reads the end of
-   * the stream drops it and closes, so a close with no reply before it proves that it took nothing.
-   */
-  private void closeAfterFailover() {
-    String why = "the Sentinels have named another primary";
-    if (!watchdog.isHandshakeDone()) {
-      // A first connect has nobody to try again, so a server that works gets time to finish it.
-      var _ = channel.eventLoop().schedule(() -> abort(why), 1, TimeUnit.SECONDS);
-      return;
-    }
-    Call<?, ?, ?> oldest = owed.oldestCall();
-    if (oldest == null
-        || oldest.trait() != CommandTrait.BLOCKING
-        || oldest.blockMillis() == 0
-        || !(channel instanceof DuplexChannel duplex)) {
-      watchdog.closeWhenQuiet(why);
-      return;
-    }
-    halfClosed = true;
-    SslHandler tls = channel.pipeline().get(SslHandler.class);
-    var _ = tls != null ? tls.closeOutbound() : duplex.shutdownOutput();
-    var _ = channel.eventLoop().schedule(() -> abort(why), 2, TimeUnit.SECONDS);
   }
 
   /** Closes at once, beneath TLS, whose farewell would wait on a silent peer. */

@@ -13,6 +13,7 @@ final class SocketState {
   private boolean awaitsSuccessor;
   private boolean streaming;
   private boolean loggedIn;
+  private int database;
 
   /** Takes a command, which is a caller's if it is a call, and else Lettuce's or a subscriber's. */
   void written(CommandTrait trait, Arguments command, boolean isCall) {
@@ -21,6 +22,7 @@ final class SocketState {
       case MULTI -> inMulti = true;
       case EXEC, DISCARD -> inMulti = false;
       case ASKING -> awaitsSuccessor = true;
+      case SELECT -> database = numberIn(command);
       case STREAM -> streaming = true;
       case SUBSCRIPTION -> streaming |= isCall;
       case STICKY -> {
@@ -30,6 +32,19 @@ final class SocketState {
       }
       default -> {}
     }
+  }
+
+  private int numberIn(Arguments select) {
+    try {
+      return Integer.parseInt(new String(select.get(1), US_ASCII));
+    } catch (NumberFormatException refusedByServer) {
+      return database;
+    }
+  }
+
+  /** Returns the database that was last asked for. */
+  int database() {
+    return database;
   }
 
   private static boolean has(Arguments command, String word) {

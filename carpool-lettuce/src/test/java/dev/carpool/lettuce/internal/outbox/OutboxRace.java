@@ -164,7 +164,7 @@ public final class OutboxRace {
     }
 
     @Override
-    public void adopt(SocketGuard unused) {}
+    public void adopt(SocketGuard unused, int database) {}
 
     @Override
     public void ended(Call<?, ?, ?> ended, Call.Ending how) {
