@@ -48,6 +48,15 @@ class ManualTest extends Fixture {
   }
 
   @Test
+  void declaredCommands() {
+    var builder = LettuceCarpool.of(url).readCommands("MYSTRLEN").writeCommands("CL.THROTTLE");
+
+    assertThat(failureOf(Raw.send(closing(builder.shared()), "CL.THROTTLE key")))
+        .hasMessageContaining("unknown command");
+    assertThat(server.calls("command|info")).isZero();
+  }
+
+  @Test
   void ownClientAndCodec() {
     RedisURI uri = RedisURI.create(url);
     RedisClient client = closing(RedisClient.create(uri));
