@@ -455,6 +455,9 @@ final class Creator<T> {
       } else {
         handTo(owner, entry);
       }
+      if (stock.traits.runsOnCaller() && !stock.config().blockWhenExhausted()) {
+        stock.refuseImpatient();
+      }
       done.complete(true);
     }
 

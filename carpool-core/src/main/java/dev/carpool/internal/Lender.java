@@ -132,8 +132,8 @@ final class Lender<T> {
       return entry;
     }
     boolean blocks = stock.config().blockWhenExhausted();
-    long wait = stock.traits.runsOnCaller() && !blocks ? 0 : maxWait;
-    Waiter<T> waiter = new Waiter<>(since, wait, limit, blocks && !interrupted);
+    Waiter<T> waiter = new Waiter<>(since, maxWait, limit, blocks && !interrupted);
+    waiter.overdue = stock.traits.runsOnCaller() && !blocks;
     waiter.interruptedBefore = blocks && interrupted;
     if (entry != null) {
       requireAnotherTry(waiter);
@@ -176,6 +176,9 @@ final class Lender<T> {
       if (task != null) {
         task.run();
         waiter.task = null;
+        if (waiter.outcome == null) {
+          stock.locked(stock.patrol::arm);
+        }
         continue;
       }
       if (outcome instanceof Waiter.MayCreate<T>(Runnable creation)) {

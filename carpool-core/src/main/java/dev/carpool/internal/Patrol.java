@@ -56,7 +56,7 @@ final class Patrol<T> {
       stock.inBackground(() -> stock.shared.leaks.removeForBorrower(stock));
     }
     stock.dispatch();
-    if (stock.hooks.needsPlace()) {
+    if (stock.hooks.needsPlace() || stock.traits.runsOnCaller()) {
       stock.refuseImpatient();
     }
     stock.stalls.failStalledWaiters(now);

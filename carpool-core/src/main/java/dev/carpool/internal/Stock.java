@@ -356,18 +356,32 @@ final class Stock<T> {
     }
     dispatch();
     if (waiter.outcome == null) {
-      patrol.arm();
-      if (!waiter.patient && !isProvidedFor(waiter)) {
+      if (waiter.task == null) {
+        patrol.arm(); // One with a task is seldom left waiting, and arms the patrol if it is.
+      }
+      if (isImpatient(waiter) && !isProvidedFor(waiter)) {
         refuseAsExhausted(waiter);
       }
     }
   }
 
-  /** Refuses those who wait for no loan, if a place that they counted on went to another key. */
+  /**
+   * Tells whether a waiter stays only for an object of its own. With Commons Pool's maxWait, one
+   * who waits for no loan still waits for others' creations, which may fail and leave a place.
+   */
+  private boolean isImpatient(Waiter<T> waiter) {
+    return !waiter.patient
+        && !(traits.runsOnCaller()
+            && creator.running() > 0
+            && waiter.limit == WaitLimit.WHEN_EXHAUSTED
+            && !waiter.interruptedBefore);
+  }
+
+  /** Refuses those who wait for no loan, if what they counted on went to someone else. */
   void refuseImpatient() {
     waiters.stream()
         .skip(Math.max(0, obtainable()))
-        .filter(waiter -> !waiter.patient)
+        .filter(this::isImpatient)
         .toList()
         .forEach(this::refuseAsExhausted);
   }

@@ -63,6 +63,30 @@ class CallerThreadTest extends EngineFixture {
     slow.join().close();
   }
 
+  private CompletableFuture<Lease<Integer>> queueBehindAHungCreation() {
+    open(config ->
+        config.maxTotal(1).blockWhenExhausted(false).maxWaitWhenExhausted(Duration.ofSeconds(1)));
+    var _ = borrowWithAHungCreation();
+    return block(pool::borrow);
+  }
+
+  @Test
+  void withCommonsPoolsMaxWaitANonBlockingBorrowerGetsThePlaceOfAFailedCreation() {
+    CompletableFuture<Lease<Integer>> next = queueBehindAHungCreation();
+    pass(900);
+    script.failOnce.set(true);
+    script.release();
+    assertThat(next.join().get()).isEqualTo(2);
+  }
+
+  @Test
+  void thatBorrowerIsRefusedAsSoonAsTheCreationSucceeds() {
+    CompletableFuture<Lease<Integer>> next = queueBehindAHungCreation();
+    script.release();
+    until(next::isDone);
+    assertThat(failureOf(next).reason()).isEqualTo(Reason.EXHAUSTED);
+  }
+
   @Test
   void nobodyCountsOnAnothersAddObject() {
     open(config -> config.maxTotal(1).blockWhenExhausted(false));

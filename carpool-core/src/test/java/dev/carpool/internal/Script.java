@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ final class Script implements Lifecycle<Integer> {
   volatile boolean ownTimeouts;
   volatile boolean onCaller;
   volatile @Nullable IOException createFailure;
+  final AtomicBoolean failOnce = new AtomicBoolean();
   private final Map<String, Act> acts = new ConcurrentHashMap<>();
   private final AtomicInteger numbers = new AtomicInteger();
 
@@ -71,7 +73,7 @@ final class Script implements Lifecycle<Integer> {
     int number = numbers.incrementAndGet();
     onCreate.run();
     call("create", number);
-    IOException failure = createFailure;
+    IOException failure = failOnce.getAndSet(false) ? new IOException("once") : createFailure;
     if (failure != null) {
       throw failure;
     }

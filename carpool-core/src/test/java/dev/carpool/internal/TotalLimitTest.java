@@ -14,6 +14,7 @@ import dev.carpool.KeyCounts;
 import dev.carpool.Lease;
 import dev.carpool.PoolException.Reason;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
@@ -261,6 +262,27 @@ class TotalLimitTest extends KeyedFixture {
     script("b").threads.clear();
     pool.borrow("a", ofSeconds(1)).close();
     assertThat(script("b").threads).hasSize(1).doesNotContain(Thread.currentThread());
+  }
+
+  @Test
+  void aBorrowerWhoseBriefDestructionFreesNoPlaceStillFailsOnAStall() {
+    open(c -> c.maxTotalAcrossKeys(2));
+    Lease<Integer> held = pool.borrow("held");
+    replaceUntilCallsCountAsBrief();
+    script("b").on("destroy", HANG);
+    CompletableFuture<Lease<Integer>> borrower = new CompletableFuture<>();
+    Thread thread =
+        Thread.ofPlatform()
+            .start(() -> borrower.completeAsync(() -> pool.borrow("a"), Runnable::run));
+    EngineFixture.until(() -> script("b").hanging() == 1);
+    change(c -> c.maxTotalAcrossKeys(1));
+    script("b").release();
+    EngineFixture.until(() ->
+        Arrays.stream(thread.getStackTrace()).anyMatch(at -> at.getMethodName().equals("park")));
+    pass(31_000);
+    EngineFixture.until(borrower::isDone);
+    assertThat(failureOf(borrower).reason()).isEqualTo(Reason.TIMEOUT);
+    held.close();
   }
 
   @Test
