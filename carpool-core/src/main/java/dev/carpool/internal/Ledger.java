@@ -14,7 +14,7 @@ import java.util.Map;
  */
 final class Ledger<T> {
   private final SharedState<T> shared;
-  private final Map<CloseReason, Long> closes = new EnumMap<>(CloseReason.class);
+  private final long[] closes = new long[CloseReason.values().length];
   private final Total waits = new Total();
   private final Total holds = new Total();
   private long loansOfDestroyed;
@@ -26,9 +26,6 @@ final class Ledger<T> {
 
   Ledger(SharedState<T> shared) {
     this.shared = shared;
-    for (CloseReason reason : CloseReason.values()) {
-      closes.put(reason, 0L);
-    }
   }
 
   /** Adds what a wait has grown by since {@code counted} of it was added. */
@@ -41,9 +38,15 @@ final class Ledger<T> {
     holds.add(nanos);
   }
 
+  @SuppressWarnings("EnumOrdinal") // An index, which spares boxing under the lock.
   void destroyed(Entry<T> entry, CloseReason reason) {
     loansOfDestroyed += Entry.loans(entry.ticket());
-    closes.merge(reason, 1L, Long::sum);
+    closes[reason.ordinal()]++;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // As above.
+  private long closed(CloseReason reason) {
+    return closes[reason.ordinal()];
   }
 
   PoolStats snapshot(Sharing sharing) {
@@ -62,9 +65,11 @@ final class Ledger<T> {
         idle += Entry.isIdle(ticket) ? 1 : 0;
       }
     }
-    long neverReturned =
-        closes.getOrDefault(CloseReason.INVALIDATED, 0L)
-            + closes.getOrDefault(CloseReason.ABANDONED, 0L);
+    Map<CloseReason, Long> destroyed = new EnumMap<>(CloseReason.class);
+    for (CloseReason reason : CloseReason.values()) {
+      destroyed.put(reason, closed(reason));
+    }
+    long neverReturned = closed(CloseReason.INVALIDATED) + closed(CloseReason.ABANDONED);
     return new PoolStats(
         objects - idle,
         idle,
@@ -75,7 +80,7 @@ final class Ledger<T> {
         createFailures,
         timeouts + sharing.timeouts(),
         leaks + sharing.leaks(),
-        Collections.unmodifiableMap(new EnumMap<>(closes)),
+        Collections.unmodifiableMap(destroyed),
         waits.sum(),
         Duration.ofNanos(waits.longest),
         holds.sum(),

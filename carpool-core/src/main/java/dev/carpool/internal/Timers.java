@@ -45,13 +45,22 @@ final class Timers {
       task.submit();
       return task;
     }
-    Task below;
+    Task top;
     do {
-      below = staged.get();
-      task.below = below;
-    } while (!staged.compareAndSet(below, task));
-    if (below == null) {
+      top = staged.get();
+      task.below = firstLive(top);
+    } while (!staged.compareAndSet(top, task));
+    if (top == null) {
       new Task(STAGING, this::submitStaged).submit();
+    }
+    return task;
+  }
+
+  /** Drops cancelled tasks while they are in the cache. If the stack is taken, the push fails. */
+  private static @Nullable Task firstLive(@Nullable Task top) {
+    Task task = top;
+    while (task != null && task.action == null) {
+      task = task.below;
     }
     return task;
   }
