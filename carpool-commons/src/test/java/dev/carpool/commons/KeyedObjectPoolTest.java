@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.carpool.commons.RecordingFactory.Thing;
+import java.lang.management.ManagementFactory;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -110,6 +112,47 @@ class KeyedObjectPoolTest {
           .filteredOn(call -> call.startsWith("destroy"))
           .containsExactly("destroy 1 INVALID loans=1 ABANDONED");
     }
+  }
+
+  @Test
+  void aMillionKeysLeaveNothingHoweverTheirObjectsEnd() throws Exception {
+    config.setMaxTotal(100);
+    KeyedPooledObjectFactory<Integer, Object> refusingSome =
+        new BaseKeyedPooledObjectFactory<>() {
+          @Override
+          public Object create(Integer key) throws ConnectException {
+            if (key % 100 == 0) {
+              throw new ConnectException("refused");
+            }
+            return new Object();
+          }
+
+          @Override
+          public PooledObject<Object> wrap(Object value) {
+            return new DefaultPooledObject<>(value);
+          }
+        };
+    try (var pool = CommonsCarpool.keyedObjectPool(refusingSome, config)) {
+      long before = liveHeap();
+      for (int i = 0; i < 1_000_000; i++) {
+        int key = i;
+        if (key % 100 == 0) {
+          assertThatThrownBy(() -> pool.borrowObject(key)).isInstanceOf(ConnectException.class);
+        } else if (key % 2 == 0) {
+          pool.invalidateObject(key, pool.borrowObject(key));
+        } else {
+          pool.returnObject(key, pool.borrowObject(key));
+        }
+      }
+      assertThat(pool.getKeys()).hasSizeBetween(1, 100);
+      // The 10,000 refusing keys alone would take 10 MB.
+      await().until(() -> liveHeap() - before < 4_000_000);
+    }
+  }
+
+  private static long liveHeap() {
+    System.gc();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 
   @Test
