@@ -133,6 +133,7 @@ record Traffic(Reading from, Reading to, NavigableMap<Integer, Long> crowds, int
     return Math.max(1, to.nanoTime() - from.nanoTime()) / 1e9;
   }
 
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency.
   private static String format(String pattern, Object... values) {
     return String.format(Locale.ROOT, pattern, values);
   }

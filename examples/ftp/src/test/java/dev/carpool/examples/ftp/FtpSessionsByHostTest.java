@@ -94,7 +94,7 @@ class FtpSessionsByHostTest {
     FtpHost down = servers.getLast().host();
     try (KeyedCarpool<FtpHost, FTPClient> pool = open(4);
         ServerSocket silent =
-            new ServerSocket(0, 50, InetAddress.getByName(LocalFtpServer.ADDRESS))) {
+            new ServerSocket(0, 50, InetAddress.ofLiteral(LocalFtpServer.ADDRESS))) {
       FtpHost hung = new FtpHost(LocalFtpServer.ADDRESS, silent.getLocalPort(), "ada", "s3cret");
       var stuck = Stream.generate(() -> pool.borrowAsync(hung)).limit(8).toList();
       assertThatThrownBy(() -> pool.borrow(down))
