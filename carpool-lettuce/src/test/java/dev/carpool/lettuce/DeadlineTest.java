@@ -32,7 +32,7 @@ class DeadlineTest extends Fixture {
   @EnumSource(Threads.class)
   void everyWaitingCallerTimesOutAndNoneEarly(Threads threads) {
     var connection = shared(server.url());
-    connection.setTimeout(Duration.ofMillis(900));
+    connection.setTimeout(Duration.ofSeconds(2));
     var redis = connection.sync();
     server.freeze();
 
@@ -44,7 +44,7 @@ class DeadlineTest extends Fixture {
           assertThatThrownBy(() -> redis.get("key"))
               .isInstanceOf(RedisCommandTimeoutException.class);
           assertThat(Duration.ofNanos(System.nanoTime() - start))
-              .isGreaterThan(Duration.ofMillis(899));
+              .isBetween(Duration.ofSeconds(2), Duration.ofMillis(3800));
         });
   }
 

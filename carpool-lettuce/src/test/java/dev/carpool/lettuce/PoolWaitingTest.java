@@ -169,7 +169,7 @@ class PoolWaitingTest extends Fixture {
     var far = closing(LettuceCarpool.of(proxy.url()).pool());
 
     Threads.VIRTUAL.run(
-        20_200,
+        50_200,
         caller -> {
           try (var connection = (caller < 200 ? far : near).borrow().get()) {
             var _ = connection.async().multi();
@@ -178,7 +178,7 @@ class PoolWaitingTest extends Fixture {
           }
         });
 
-    assertThat(server.command("GET", "key")).isEqualTo("20200");
+    assertThat(server.command("GET", "key")).isEqualTo("50200");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.carpool.testing.ChildJvm;
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
@@ -15,6 +16,8 @@ import io.lettuce.core.XReadArgs;
 import io.lettuce.core.XReadArgs.StreamOffset;
 import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -58,6 +61,34 @@ class ResendTest extends Fixture {
 
     assertThat(plain.get(5, SECONDS)).extracting(StreamMessage::getId).containsExactly("1-1");
     assertThat(grouped.get(5, SECONDS)).extracting(StreamMessage::getId).containsExactly("1-1");
+  }
+
+  /** A program of its own, so that its log can be read. */
+  static final class GroupReader {
+    private GroupReader() {}
+
+    public static void main(String[] arguments) {
+      try (RedisServer server = RedisServer.start();
+          FaultProxy proxy = FaultProxy.start(server);
+          var connection = LettuceCarpool.of(proxy.url()).shared()) {
+        server.command("XGROUP", "CREATE", "events", "group", "0", "MKSTREAM");
+        server.command("XADD", "events", "1-1", "field", "value");
+        var redis = connection.sync();
+        redis.ping();
+        proxy.cutReplyAfter(0);
+
+        assertThat(
+                redis.xreadgroup(Consumer.from("group", "me"), StreamOffset.lastConsumed("events")))
+            .isEmpty();
+        assertThat(redis.xpending("events", "group").getCount()).isOne();
+      }
+    }
+  }
+
+  @Test
+  void aGroupReadThatIsSentAgainIsLoggedSinceItsEntriesStayPending() {
+    assertThat(ChildJvm.run(List.of(), Duration.ofMinutes(1), GroupReader.class))
+        .containsOnlyOnce("XREADGROUP is sent again");
   }
 
   @Test

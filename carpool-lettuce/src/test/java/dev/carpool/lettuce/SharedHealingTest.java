@@ -110,7 +110,10 @@ class SharedHealingTest extends Fixture {
     var redis = shared(proxy.url()).async();
     proxy.blackHole();
 
-    assertThat(failureOf(redis.blpop(0.5, "empty"))).isInstanceOf(OutcomeUnknownException.class);
+    var pop = redis.blpop(0.5, "empty");
+
+    eventually("black hole, short block", () -> assertThat(pop.isDone()).isTrue());
+    assertThat(failureOf(pop)).isInstanceOf(OutcomeUnknownException.class);
   }
 
   @Test

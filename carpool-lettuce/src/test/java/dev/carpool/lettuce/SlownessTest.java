@@ -106,6 +106,24 @@ class SlownessTest extends Fixture {
   }
 
   @Test
+  void aPauseOfWritesFailsNoBystander() {
+    var redis = shared(server.url()).sync();
+    long id = redis.clientId();
+
+    server.command("CLIENT", "PAUSE", "3000", "WRITE");
+    Threads.VIRTUAL.run(
+        64,
+        caller -> {
+          for (int i = 0; i < 20; i++) {
+            long _ = caller % 16 == 0 ? redis.incr("counter") : redis.exists("counter");
+          }
+        });
+
+    assertThat(redis.get("counter")).isEqualTo("80");
+    assertThat(redis.clientId()).isEqualTo(id);
+  }
+
+  @Test
   void aSearchOnAThreadOfTheServerClosesNothing() throws Exception {
     Queue<String> searches = new ConcurrentLinkedQueue<>();
     var slow =
@@ -220,7 +238,9 @@ class SlownessTest extends Fixture {
     server.command("CLIENT", "KILL", "TYPE", "normal");
 
     assertThat(redis.ping()).isEqualTo("PONG");
-    assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(RECOVERY);
+    assertThat(Duration.ofNanos(System.nanoTime() - start))
+        .as("two connects, well short of one connect timeout")
+        .isLessThan(Duration.ofSeconds(5));
   }
 
   private static final class FixedAddresses extends AddressResolverGroup<InetSocketAddress> {

@@ -38,7 +38,9 @@ class SmallHeapTest {
   void fits(String work, String memory) {
     List<String> flags = List.of((memory + " -XX:+ExitOnOutOfMemoryError").split(" "));
 
-    assertThat(ChildJvm.run(flags, Duration.ofSeconds(170), Work.class, work)).contains("fitted");
+    assertThat(ChildJvm.run(flags, Duration.ofSeconds(170), Work.class, work))
+        .contains("fitted")
+        .doesNotContain("OutOf");
   }
 
   static final class Work {
@@ -171,10 +173,16 @@ class SmallHeapTest {
     }
 
     private static void setHugeValues(
-        RedisServer server, StatefulRedisConnection<String, String> connection) {
+        RedisServer server, StatefulRedisConnection<String, String> connection) throws Exception {
       connection.sync().set("text", "x".repeat(60_000_000));
       try (var binary = LettuceCarpool.of(server.url(), ByteArrayCodec.INSTANCE).shared()) {
         binary.sync().set(new byte[] {'b'}, new byte[140_000_000]);
+        // Looking into a silence must not take a second copy, for which there is no room.
+        server.freeze();
+        var held = binary.async().set(new byte[] {'b'}, new byte[140_000_000]);
+        Thread.sleep(1000);
+        server.thaw();
+        assertThat(held.get()).isEqualTo("OK");
       }
       assertThat(connection.sync().strlen("text")).isEqualTo(60_000_000);
       assertThat(connection.sync().strlen("b")).isEqualTo(140_000_000);

@@ -287,7 +287,8 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /** Returns the bytes for the socket that has claimed the call, as {@link EncodedCommand} does. */
   public ByteBuf takeBytes() {
     ByteBuf bytes = encoded.acquire();
-    if (inMulti || bytes.isDirect()) {
+    if (inMulti) {
+      // The call lasts until EXEC. Any other keeps them, since a silence makes its keys be read.
       encoded.drop();
     }
     replyBegun = false;

@@ -89,7 +89,7 @@ final class LostCommands {
     try {
       Set<Transaction> unbegun = unbegunTransactions();
       return Replay.plan(commands.stream().map(command -> describe(command, unbegun)).toList());
-    } catch (RuntimeException unreadable) {
+    } catch (RuntimeException | OutOfMemoryError unreadable) {
       LOG.warn(
           "{}: a codec failed on a command that it had encoded", supervisor.name(), unreadable);
       return new boolean[commands.size()];
