@@ -8,11 +8,14 @@ import io.lettuce.core.SetArgs;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.netty.buffer.ByteBuf;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EncodingTest extends Fixture {
   private final RedisServer server = closing(RedisServer.start());
@@ -46,6 +49,30 @@ class EncodingTest extends Fixture {
       assertThat(ByteBuffer.wrap(binary.get(new byte[] {'k'})))
           .isEqualTo(StringCodec.UTF8.encodeValue(value.toString()));
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 1 << 20, 5 << 20})
+  void aConnectionKeepsNothingOfACommandThatHasEnded(int size) {
+    var builder = LettuceCarpool.of(server.url(), ByteArrayCodec.INSTANCE);
+    var shared = closing(builder.shared());
+    var borrowed = closing(closing(builder.pool()).borrow().get());
+
+    var values =
+        Stream.of(shared, borrowed)
+            .map(connection -> {
+              byte[] value = new byte[size];
+              connection.sync().set(new byte[] {'k'}, value);
+              return new WeakReference<>(value);
+            })
+            .toList();
+
+    eventually(
+        "collected",
+        () -> {
+          System.gc();
+          assertThat(values).allMatch(value -> value.refersTo(null));
+        });
   }
 
   @Test

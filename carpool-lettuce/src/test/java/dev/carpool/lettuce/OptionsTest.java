@@ -58,7 +58,7 @@ class OptionsTest extends Fixture {
         .publishOnScheduler(true)
         .readOnlyCommands(_ -> false)
         .scriptCharset(StandardCharsets.UTF_16)
-        .jsonParser(ClientOptions.DEFAULT_JSON_PARSER::get)
+        .jsonParser(() -> ClientOptions.DEFAULT_JSON_PARSER.get())
         .socketOptions(SocketOptions.builder().tcpNoDelay(false).build())
         .sslOptions(SslOptions.builder().protocols("TLSv1.3").build())
         .suspendReconnectOnProtocolFailure(true)

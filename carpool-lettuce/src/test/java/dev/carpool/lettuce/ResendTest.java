@@ -176,7 +176,8 @@ class ResendTest extends Fixture {
     var redis = connection.async();
     connection.setAutoFlushCommands(false);
     var ofAnotherKey = redis.exists("other");
-    var ofAnotherThread = Threads.PLATFORM.submit(() -> redis.exists("key")).get();
+    var ofAnotherThread =
+        Threads.PLATFORM.submit(() -> List.of(redis.exists("key"))).get().getFirst();
     var write = redis.incr("key");
 
     proxy.cutReplyAfter(0);

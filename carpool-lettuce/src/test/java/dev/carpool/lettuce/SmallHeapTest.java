@@ -84,19 +84,16 @@ class SmallHeapTest {
     private static void queueAMillion(
         RedisServer server, StatefulRedisConnection<String, String> connection) throws Exception {
       server.freeze();
-      var last =
-          Mono.fromCallable(
-                  () -> {
-                    for (int i = 1; i < 1_000_000; i++) {
-                      var _ = connection.async().set("key:" + i % 1000, "value:" + i);
-                    }
-                    return connection.async().set("last", "value");
-                  })
-              .subscribeOn(Schedulers.parallel())
-              .toFuture()
-              .get();
+      Mono.fromRunnable(
+              () -> {
+                for (int i = 0; i < 1_000_000; i++) {
+                  var _ = connection.async().set("key:" + i % 1000, "value:" + i);
+                }
+              })
+          .subscribeOn(Schedulers.parallel())
+          .block();
       server.thaw();
-      assertThat(last.get()).isEqualTo("OK");
+      assertThat(connection.async().get("key:999").get()).isEqualTo("value:999999");
       assertThat(server.calls("set")).isEqualTo(1_000_000);
     }
 
@@ -176,7 +173,6 @@ class SmallHeapTest {
         RedisServer server, StatefulRedisConnection<String, String> connection) throws Exception {
       connection.sync().set("text", "x".repeat(60_000_000));
       try (var binary = LettuceCarpool.of(server.url(), ByteArrayCodec.INSTANCE).shared()) {
-        binary.sync().set(new byte[] {'b'}, new byte[140_000_000]);
         // Looking into a silence must not take a second copy, for which there is no room.
         server.freeze();
         var held = binary.async().set(new byte[] {'b'}, new byte[140_000_000]);

@@ -340,14 +340,12 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   /** Takes the server's reply, which is in the output. */
   @Override
   public void complete() {
-    if (deferred instanceof WaitOutput<K, V, T> answer
-        && answer.needsCheck()
-        && socket instanceof Sender asked) {
-      answer.check(this, asked);
-      return;
-    }
     Sender answeredOn = socket;
-    if (answeredOn == null || !answeredOn.withholds(this)) {
+    if (answeredOn != null
+        && deferred instanceof WaitOutput<K, V, T> answer
+        && answer.needsCheck()) {
+      answer.check(this, answeredOn);
+    } else if (answeredOn == null || !answeredOn.withholds(this)) {
       deliver();
     }
   }

@@ -38,7 +38,7 @@ public final class Connects {
     ConnectionFuture<T> first = connect.get();
     CompletableFuture<T> outcome = repeated(first, connect, repeat, MOST_REPEATS);
     // Only a future that is derived from Lettuce's knows the address, once that is resolved.
-    return first.handle((_, _) -> outcome).thenCompose(same -> same);
+    return first.handle((_, _) -> true).thenCompose(_ -> outcome);
   }
 
   private static <T> CompletableFuture<T> repeated(

@@ -121,7 +121,9 @@ public final class AddressFallback extends ChannelOutboundHandlerAdapter {
           promise.tryFailure(new Superseded(target, other));
         }
       });
-      promise.addListener(_ -> rival.channel().close());
+      promise.addListener(_ -> {
+        var _ = rival.channel().close();
+      });
       after(STAGGER_MILLIS, () -> race(others.subList(1, others.size())));
     }
   }

@@ -14,7 +14,7 @@ public final class Deadline {
 
   private static final long AFTER_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private static final AtomicReferenceFieldUpdater<Deadline, Thread> PARKED =
+  private static final AtomicReferenceFieldUpdater<Deadline, @Nullable Thread> PARKED =
       AtomicReferenceFieldUpdater.newUpdater(Deadline.class, Thread.class, "parked");
 
   private final Call<?, ?, ?> call;
