@@ -3,7 +3,9 @@ package dev.carpool.redis.topology;
 import dev.carpool.redis.time.Nanos;
 import dev.carpool.redis.time.Scheduler;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,9 +42,11 @@ final class Announcements {
   private record Announcement(long at, long until) {}
 
   private final Scheduler scheduler;
-  // Guarded by this. There is a pause exactly while the map has an entry.
+  // Guarded by this. There is a pause exactly while one of the two has an entry.
   private final Map<Address, Announcement> standing = new HashMap<>();
+  private final Set<Address> beingChecked = new HashSet<>();
   private volatile @Nullable WritePause pause;
+  private volatile @Nullable WritePause latest;
   private boolean closed;
 
   Announcements(Scheduler scheduler) {
@@ -53,13 +57,38 @@ final class Announcements {
     return pause;
   }
 
+  /** Returns the present pause, or else the last one. */
+  @Nullable WritePause latest() {
+    return latest;
+  }
+
+  /**
+   * Keeps a Sentinel's announcement, if one stands, from running out until {@link #endCheck}. The
+   * server that it names may be slow to say what it is.
+   */
+  synchronized void beginCheck(Address sentinel) {
+    if (standing.containsKey(sentinel)) {
+      beingChecked.add(sentinel);
+    }
+  }
+
+  void endCheck(Address sentinel) {
+    WritePause over;
+    synchronized (this) {
+      beingChecked.remove(sentinel);
+      over = takePauseIfOver();
+    }
+    end(over);
+  }
+
   synchronized void announce(Address sentinel, Step step) {
     if (closed) {
       return;
     }
     WritePause present = pause;
     if (present == null) {
-      pause = new WritePause(scheduler::now, step.isStart);
+      latest = new WritePause(scheduler::now, step.isStart);
+      pause = latest;
     } else if (step == Step.PROMOTED) {
       present.onPromotion();
     }
@@ -89,7 +118,7 @@ final class Announcements {
     synchronized (this) {
       standing.computeIfPresent(
           sentinel, (_, one) -> one.at < ifMadeBefore && one.until <= ifEndingBy ? null : one);
-      over = standing.isEmpty() ? takePause() : null;
+      over = takePauseIfOver();
     }
     end(over);
   }
@@ -106,9 +135,14 @@ final class Announcements {
     clear();
   }
 
+  private synchronized @Nullable WritePause takePauseIfOver() {
+    return standing.isEmpty() && beingChecked.isEmpty() ? takePause() : null;
+  }
+
   private synchronized @Nullable WritePause takePause() {
     WritePause taken = pause;
     standing.clear();
+    beingChecked.clear();
     pause = null;
     return taken;
   }

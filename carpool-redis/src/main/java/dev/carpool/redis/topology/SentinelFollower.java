@@ -11,10 +11,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,7 +38,7 @@ public final class SentinelFollower implements AutoCloseable {
   private final SentinelDriver driver;
   private final Scheduler scheduler;
   private final Announcements announcements;
-  private final Set<CompletableFuture<Address>> waiting = ConcurrentHashMap.newKeySet();
+  private final Queue<CompletableFuture<Address>> waiting = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Candidate primary;
   private volatile List<Address> answering = List.of();
   private volatile boolean closed;
@@ -85,6 +86,15 @@ public final class SentinelFollower implements AutoCloseable {
     return announcements.pause();
   }
 
+  /**
+   * Returns for how many of the last so many nanoseconds writes were paused, counting the latest
+   * pause alone. A command's timeout leaves that time out, as stock would not have held it.
+   */
+  public long pausedOfLast(long span) {
+    WritePause latest = announcements.latest();
+    return latest == null ? 0 : latest.shareOfLast(span);
+  }
+
   /** Returns the Sentinels that had answered when the first primary was chosen. */
   public List<Address> answeringAtStart() {
     return answering;
@@ -124,7 +134,7 @@ public final class SentinelFollower implements AutoCloseable {
   }
 
   private List<CompletableFuture<Address>> takeWaiting() {
-    return waiting.stream().filter(waiting::remove).toList();
+    return Stream.generate(waiting::poll).takeWhile(Objects::nonNull).toList();
   }
 
   void startIfReady() {
@@ -193,6 +203,9 @@ public final class SentinelFollower implements AutoCloseable {
       announcements.withdraw(from.address(), report.askedAt());
     }
     if (from.beginElection()) {
+      if (!report.primary().equals(present.address())) {
+        announcements.beginCheck(from.address());
+      }
       // One that has served may have taken writes, which a move would lose.
       Candidate incumbent =
           present.doubt() == Doubt.SILENT && driver.hasServed()
@@ -201,26 +214,38 @@ public final class SentinelFollower implements AutoCloseable {
       var _ =
           election()
               .after(incumbent, report.primary(), from.hasNamed(incumbent.address()))
-              .thenAccept(chosen -> scheduler.execute(() -> onElected(from, incumbent, chosen)));
+              .thenAcceptAsync(chosen -> onElected(from, incumbent, chosen), scheduler);
     }
   }
 
-  /** Acts on an election, unless another has changed the primary or its epoch since it began. */
   private void onElected(SentinelMonitor proposer, Candidate incumbent, Candidate chosen) {
     proposer.endElection();
+    try {
+      install(chosen, incumbent);
+    } catch (RuntimeException refused) {
+      // The Sentinel's next report proposes it again.
+      LOG.warn("Cannot move to {}, the primary {}", chosen.address(), name, refused);
+    }
+    announcements.endCheck(proposer.address());
+  }
+
+  /** Acts on an election, unless another has changed the primary or its epoch since it began. */
+  private void install(Candidate chosen, Candidate incumbent) {
     Candidate present = Objects.requireNonNull(primary);
     if (closed
         || !present.address().equals(incumbent.address())
         || present.epoch() != incumbent.epoch()) {
       return;
     }
-    primary = chosen;
-    if (!chosen.address().equals(present.address())) {
-      driver.onPrimary(chosen.address());
-      announcements.clear();
-      monitors.values().forEach(SentinelMonitor::noteSupport);
-      LOG.info("The primary {} moved from {} to {}", name, present.address(), chosen.address());
+    if (chosen.address().equals(present.address())) {
+      primary = chosen;
+      return;
     }
+    driver.onPrimary(chosen.address());
+    primary = chosen;
+    announcements.clear();
+    monitors.values().forEach(SentinelMonitor::noteSupport);
+    LOG.info("The primary {} moved from {} to {}", name, present.address(), chosen.address());
   }
 
   private List<SentinelReport> reports() {

@@ -19,12 +19,15 @@ public final class WritePause {
 
   private final LongSupplier clock;
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
+  private final long beganAt;
+  private volatile long endedAt = Nanos.NEVER;
   private volatile long replicatingUntil;
 
   /** Only a pause that begins with its failover knows that the replica still follows. */
   WritePause(LongSupplier clock, boolean fromTheStart) {
     this.clock = clock;
-    this.replicatingUntil = fromTheStart ? clock.getAsLong() + REPLICATING : 0;
+    this.beganAt = clock.getAsLong();
+    this.replicatingUntil = fromTheStart ? beganAt + REPLICATING : 0;
   }
 
   /**
@@ -62,11 +65,18 @@ public final class WritePause {
     return ended.minimalCompletionStage();
   }
 
+  /** Returns how many of the last so many nanoseconds fell into this pause. */
+  long shareOfLast(long span) {
+    long now = clock.getAsLong();
+    return Math.max(0, Math.min(now, endedAt) - Math.max(now - span, beganAt));
+  }
+
   void onPromotion() {
     replicatingUntil = 0;
   }
 
   void end() {
+    endedAt = clock.getAsLong();
     ended.complete(null);
   }
 }
