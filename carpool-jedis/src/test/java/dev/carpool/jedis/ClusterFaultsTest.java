@@ -27,8 +27,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import redis.clients.jedis.ClientSetInfoConfig;
 import redis.clients.jedis.ClusterCommandObjects;
 import redis.clients.jedis.ClusterPipeline;
+import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClusterClient;
@@ -190,6 +192,31 @@ class ClusterFaultsTest {
       soon().during(Duration.ofSeconds(3)).until(() -> !write.isDone());
       node.restart();
       assertThat(write.get(10, TimeUnit.SECONDS)).isEqualTo(1);
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aNodeThatIsSlowerThanCarpoolsQuestionsStillGivesTheSlotMap() {
+    try (RedisCluster cluster = primariesOnly(1).start();
+        FaultProxy link = FaultProxy.start(cluster.nodes().getFirst())) {
+      JedisClientConfig distant =
+          DefaultJedisClientConfig.builder()
+              .timeoutMillis(30_000)
+              .clientSetInfoConfig(ClientSetInfoConfig.DISABLED)
+              .hostAndPortMapper(_ -> new HostAndPort(link.host(), link.port()))
+              .build();
+      try (RedisClusterClient client =
+          cluster(cluster)
+              .clientConfig(distant)
+              .topologyRefreshPeriod(Duration.ofSeconds(1))
+              .client()) {
+        link.delay(Duration.ofMillis(5500));
+        RedisServer guest = cluster.addPrimary();
+        cluster.migrate(0, guest);
+
+        soon().until(() -> client.getClusterNodes().containsKey(address(guest).toString()));
+      }
     }
   }
 

@@ -141,6 +141,26 @@ class SentinelFaultsTest {
 
   @Test
   @Execution(ExecutionMode.CONCURRENT)
+  void aTimedPopDoesNotStayOnAFormerPrimaryThatIsFrozen() {
+    RedisServer first = open(RedisServer.start());
+    RedisServer second = open(RedisServer.start());
+    RedisServer sentinel = loneSentinel(first, 0);
+    RedisSentinelClient client =
+        open(sentinel(Set.of(address(sentinel))).clientConfig(named().build()).client());
+    Future<?> pop = Threads.PLATFORM.submit(() -> client.blpop(100, "list"));
+    soon().until(() -> first.info("blocked_clients").equals("1"));
+    first.freeze();
+
+    sentinel.command("SENTINEL", "REMOVE", NAME);
+    sentinel.command("SENTINEL", "MONITOR", NAME, second.host(), "" + second.port(), "9");
+
+    healed().until(pop::isDone);
+    assertThat(pop.exceptionNow()).isInstanceOf(JedisConnectionException.class);
+    assertThat(client.getCurrentMaster()).isEqualTo(address(second));
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void blackHoledSocketsHealAndAMissedSwitchIsFound() {
     SentinelGroup group = open(SentinelGroup.start());
     List<FaultProxy> proxies =
@@ -311,7 +331,13 @@ class SentinelFaultsTest {
     ConnectionPoolConfig commons = new ConnectionPoolConfig();
     commons.setMaxWait(Duration.ofMillis(50));
     RedisSentinelClient fromCommons = open(sentinel(group).config(commons).client());
-    soon().until(() -> subscribers(group).size() == 9);
+    RedisSentinelClient quick =
+        open(
+            sentinel(group)
+                .config(PoolConfig.builder().build())
+                .clientConfig(named().timeoutMillis(1000).build())
+                .client());
+    soon().until(() -> subscribers(group).size() == 12);
 
     // Each of its two sockets may take longer to open than it waits.
     soon().ignoreExceptions().until(() -> !hasty.exists("held"));
@@ -346,6 +372,8 @@ class SentinelFaultsTest {
     group.beginFailover();
     awaitHold(hasty);
     leader.freeze();
+    // The pause outlasts this client's socket timeout.
+    assertThat(quick.incr("outlasted")).isEqualTo(1);
     assertThat(patient.incr("held")).isEqualTo(2);
     assertThat(primary.command("MGET", "held", "refused")).isEqualTo("2\n");
   }

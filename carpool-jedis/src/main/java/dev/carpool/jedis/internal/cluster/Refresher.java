@@ -50,6 +50,7 @@ final class Refresher {
   private long lastRefresh;
   private long lostSockets;
   private boolean failing;
+  private CompletableFuture<?> patientRefresh = CompletableFuture.completedFuture(null);
 
   Refresher(Fleet fleet, Set<HostAndPort> seeds, long period) {
     this.fleet = fleet;
@@ -188,6 +189,11 @@ final class Refresher {
       LOG.warn("Pool {} keeps its slot map: {}", fleet.config().name(), reason.getMessage());
     }
     failing = failure != null;
+    long usersTimeout = fleet.client().socketTimeout();
+    if (failing && patientRefresh.isDone() && usersTimeout > fleet.questionTimeout()) {
+      // The nodes may only be slow. Quick attempts go on beside it, in case they are black-holed.
+      patientRefresh = refresh(usersTimeout).toCompletableFuture();
+    }
   }
 
   /** A primary without slots is in no slot map, yet may have subscribers, or be importing keys. */

@@ -106,7 +106,7 @@ final class Router {
     }
     Object reply = fence.read(pinned, timeouts);
     Command write = writes.onReply(pinned.nextReply());
-    if (write != null) {
+    if (write != null && !(writes.unanswered() == null && tookNothing(write, reply))) {
       route.confirm(pinned.node(), write, start);
     }
     Node target = redirect(reply);
@@ -119,6 +119,10 @@ final class Router {
       unpin(true);
     }
     return reply;
+  }
+
+  private static boolean tookNothing(Command command, @Nullable Object reply) {
+    return reply == null && command.trait() == CommandTrait.BLOCKING;
   }
 
   private @Nullable Object share(Command command, long start) {
@@ -228,7 +232,9 @@ final class Router {
   private void stayOn(Pin pinned, @Nullable Command next, long start) {
     Command write = next != null && writes.counts(next) ? next : writes.unflushed();
     try {
-      if (!route.continues(pinned.node(), write, start)) {
+      // Reads that have begun may end on a former primary, as on stock.
+      if (!route.continues(pinned.node(), write, start)
+          && !((next == null || next.trait() == CommandTrait.READ) && pinned.isInReadPipeline())) {
         throw new CommandNotSentException(
             "%s was not sent: the primary changed from %s to %s, and this handle had a transaction, pipeline or other state on the old one"
                 .formatted(

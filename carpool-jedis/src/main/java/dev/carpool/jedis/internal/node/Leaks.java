@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -83,6 +84,10 @@ public final class Leaks implements Watchdog.Watched {
 
   void forget(Pin pin) {
     pins.remove(pin);
+  }
+
+  void forEachPin(Consumer<Pin> action) {
+    pins.forEach(action);
   }
 
   boolean anyPin(Predicate<Pin> test) {

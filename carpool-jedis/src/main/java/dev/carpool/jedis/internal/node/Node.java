@@ -13,8 +13,10 @@ import dev.carpool.jedis.internal.wire.Dialer;
 import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.time.Nanos;
+import dev.carpool.redis.topology.Role;
 import java.net.SocketTimeoutException;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +26,11 @@ import redis.clients.jedis.exceptions.JedisDataException;
 
 /** The pool for one server. A command is either {@link #share shared} or sent on a {@link Pin}. */
 public final class Node implements AutoCloseable {
-  // How long close() and retire() let commands that are already on their way finish.
+  // How long close() lets commands that are already on their way finish.
   private static final long CLOSE_DRAIN = Nanos.ofMillis(2000);
-  private static final long DRAIN = Nanos.ofMillis(250);
+  // How long retire() leaves every socket open. A shared read that is then cut goes elsewhere.
+  private static final long RETIRE_DRAIN = Nanos.ofMillis(250);
+  private static final long RETIRE_POLL = Nanos.ofMillis(20);
   private static final String CLOSED = "the pool is closed";
 
   private final Fleet fleet;
@@ -238,39 +242,58 @@ public final class Node implements AutoCloseable {
   /** Refuses what is not yet sent, gives the rest a moment, and closes all sockets, pinned too. */
   @Override
   public void close() {
-    close(false);
-  }
-
-  /** As {@link #close}, for a server that others replace: pinned sockets get that moment too. */
-  public void retire() {
-    closed = true;
-    try {
-      // Sends away those who wait for a socket now; it may block, which must not prolong the
-      // moment.
-      fleet.crew().execute(sockets::close);
-    } finally {
-      close(true);
-    }
-  }
-
-  private boolean isBusy(boolean countPins) {
-    return batcher.isBusy()
-        || sockets.isAnyPinnedBriefly()
-        || (countPins ? sockets.pinned() > 0 : leaks.anyPin(Pin::awaitsQuickReply));
-  }
-
-  private void close(boolean drainPins) {
-    closed = true;
-    batcher.close(new JedisConnectionException(CLOSED));
-    sockets.beginClosing();
-    long deadline = Nanos.now() + (drainPins ? DRAIN : CLOSE_DRAIN);
+    refuseNew();
+    long deadline = Nanos.now() + CLOSE_DRAIN;
     boolean interrupted = Thread.interrupted();
-    while (isBusy(drainPins) && Nanos.now() < deadline) {
+    while ((isSharing() || leaks.anyPin(Pin::awaitsQuickReply)) && Nanos.now() < deadline) {
       LockSupport.parkNanos(Nanos.ofMillis(1));
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+    release();
+  }
+
+  /** As {@link #close}, for a server that others replace. It may block for long. */
+  public void retire() {
+    refuseNew();
+    try {
+      // Sends away those who wait for a socket now. It may block.
+      fleet.crew().execute(sockets::close);
+      long moment = Nanos.now() + RETIRE_DRAIN;
+      while ((isSharing() || sockets.pinned() > 0) && Nanos.now() < moment) {
+        LockSupport.parkNanos(RETIRE_POLL);
+      }
+      if (leaks.anyPin(Pin::isFinishing)) {
+        letPinsFinish();
+      }
+    } finally {
+      release();
+    }
+  }
+
+  /** They get their time, as on stock, unless the server does not answer a new connection. */
+  private void letPinsFinish() {
+    CompletableFuture<Role> role = Role.at(fleet.connector(address)).toCompletableFuture();
+    while (leaks.anyPin(Pin::isFinishing)
+        && role.getNow(Role.PRIMARY) != Role.UNKNOWN
+        && !fleet.isClosed()) {
+      leaks.forEachPin(Pin::cutUnlessFinishing);
+      LockSupport.parkNanos(RETIRE_POLL);
+    }
+  }
+
+  private boolean isSharing() {
+    return batcher.isBusy() || sockets.isAnyPinnedBriefly();
+  }
+
+  private void refuseNew() {
+    closed = true;
+    batcher.close(new JedisConnectionException(CLOSED));
+    sockets.beginClosing();
+  }
+
+  private void release() {
     health.close();
     dialer.close();
     sockets.close();

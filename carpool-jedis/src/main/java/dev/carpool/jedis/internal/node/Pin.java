@@ -414,6 +414,23 @@ public final class Pin {
     return users.get() > 0 && !streaming && !isBlocked();
   }
 
+  /** Tells whether the borrower is in a block that will end, or awaits the replies to reads. */
+  boolean isFinishing() {
+    long block = blockMillis;
+    return block > 0 ? block != Commands.FOREVER : owesReply() && !wrote && !streaming;
+  }
+
+  void cutUnlessFinishing() {
+    if (!isFinishing()) {
+      abort();
+    }
+  }
+
+  /** Tells whether the pin is in a pipeline that has sent nothing but plain reads. */
+  public boolean isInReadPipeline() {
+    return owesReply() && !wrote && !streaming && marks.isEmpty() && !state.inTransaction();
+  }
+
   Wire wire() {
     return wire;
   }
