@@ -14,15 +14,21 @@ import io.lettuce.core.ReadFrom;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
+import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.internal.HostAndPort;
+import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.MappingSocketAddressResolver;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Nodes that change roles, leave, freeze and redirect. */
 @Execution(ExecutionMode.CONCURRENT)
@@ -82,14 +88,7 @@ class ClusterTest extends Fixture {
     RedisServer leaver = ours.ownerOf("a");
     RedisServer heir = ours.ownerOf("b");
     FaultProxy reused = closing(FaultProxy.start(leaver));
-    ClientResources mapped =
-        ClientResources.builder()
-            .socketAddressResolver(
-                MappingSocketAddressResolver.create((HostAndPort to) ->
-                    HostAndPort.of(
-                        to.hostText, to.port == leaver.port() ? reused.port() : to.port)))
-            .build();
-    closing(mapped::shutdown);
+    ClientResources mapped = mapping(leaver, reused);
     List<RedisURI> seeds = ours.nodes().stream().map(node -> RedisURI.create(node.url())).toList();
     var client = closing(CarpoolClient.cluster(seeds, ClientOptions.create(), mapped)).lettuce();
     var redis = client.connect().sync();
@@ -98,6 +97,7 @@ class ClusterTest extends Fixture {
     reused.repoint(stranger);
     reused.cutAll();
 
+    redis.getStatefulConnection().setTimeout(RECOVERY);
     for (int round = 1; round <= 3; round++) {
       assertThat(redis.get("a")).isEqualTo(round == 1 ? null : "" + (round - 1));
       assertThat(redis.incr("a")).isEqualTo(round);
@@ -108,6 +108,92 @@ class ClusterTest extends Fixture {
     assertThat(stranger.calls("get") + stranger.calls("incr")).isZero();
     assertThat(client.getPartitions())
         .noneMatch(node -> node.getUri().getPort() == stranger.port());
+  }
+
+  @Test
+  void aPlannedPromotionFailsNoCallAndLosesNoWrite() {
+    RedisCluster cluster =
+        closing(RedisCluster.builder().primaries(1).nodeTimeout(Duration.ofMinutes(1)).start());
+    RedisServer primary = cluster.primaries().getFirst();
+    RedisServer replica = cluster.replicasOf(primary).getFirst();
+    var redis = closing(LettuceCarpool.cluster(primary.url()).shared()).sync();
+    Writers writers = closing(new Writers(Collections.nCopies(4, redis::incr)));
+
+    cluster.promote(replica);
+    writers.awaitProgress();
+
+    writers.assertAllCountedOn(replica);
+    assertThat(writers.failures()).isEmpty();
+  }
+
+  @Test
+  void theIdentityCheckCostsADistantNodeNoRoundTrip() {
+    RedisServer node = closing(primariesOnly(1).start()).nodes().getFirst();
+    node.command("CONFIG", "SET", "cluster-announce-ip", node.host());
+    FaultProxy link = closing(FaultProxy.start(node));
+    ClientResources mapped = mapping(node, link);
+    List<RedisURI> seeds = List.of(RedisURI.create(node.url()));
+    var stock = RedisClusterClient.create(mapped, seeds);
+    closing(stock::shutdown);
+    var carpool = closing(CarpoolClient.cluster(seeds, ClientOptions.create(), mapped)).lettuce();
+    var connections = List.of(stock.connect(), carpool.connect());
+    link.delay(Duration.ofSeconds(2));
+
+    long start = System.nanoTime();
+    List<Long> seconds =
+        connections.stream()
+            .map(one -> one.getConnectionAsync(node.host(), node.port()))
+            .map(open -> open.thenApply(_ -> (System.nanoTime() - start) / 1_000_000_000))
+            .toList()
+            .stream()
+            .map(CompletableFuture::join)
+            .toList();
+
+    assertThat(seconds.getLast()).isLessThan(seconds.getFirst() + 2);
+  }
+
+  @ParameterizedTest
+  @EnumSource(ProtocolVersion.class)
+  void aNodeWithAPasswordIsCheckedOverEitherProtocol(ProtocolVersion protocol) {
+    RedisServer node = closing(primariesOnly(1).password("secret").start()).nodes().getFirst();
+    RedisURI seed = RedisURI.create("redis://:secret@" + node.host() + ":" + node.port());
+    ClientOptions options = ClientOptions.builder().protocolVersion(protocol).build();
+    var connection =
+        closing(CarpoolClient.cluster(List.of(seed), options, null)).lettuce().connect();
+    long checks = node.calls("cluster|nodes");
+
+    assertThat(connection.sync().incr("key")).isEqualTo(1);
+    assertThat(node.calls("cluster|nodes")).isEqualTo(checks + 1);
+  }
+
+  @Test
+  void aClientClosesWhileCallsThatHaveTimedOutWaitForADeadNode() {
+    RedisCluster cluster = closing(primariesOnly(2).start());
+    RedisServer dead = cluster.ownerOf("a");
+    List<RedisURI> seeds = List.of(RedisURI.create(cluster.ownerOf("b").url()));
+    var client = CarpoolClient.cluster(seeds, ClientOptions.create(), null).lettuce();
+    var connection = client.connect();
+    var toDead = connection.getConnection(dead.host(), dead.port());
+    dead.kill();
+    eventually("disconnect", () -> assertThat(toDead.isOpen()).isFalse());
+    var waiting = connection.async().incr("a");
+    connection.setTimeout(Duration.ofMillis(100));
+    assertThatThrownBy(() -> connection.sync().get("a"))
+        .hasCauseInstanceOf(CommandNotSentException.class);
+
+    assertThat(client.shutdownAsync()).succeedsWithin(RECOVERY);
+    assertThat(failureOf(waiting)).isInstanceOf(CommandNotSentException.class);
+  }
+
+  private ClientResources mapping(RedisServer node, FaultProxy link) {
+    ClientResources mapped =
+        ClientResources.builder()
+            .socketAddressResolver(
+                MappingSocketAddressResolver.create((HostAndPort to) ->
+                    HostAndPort.of(to.hostText, to.port == node.port() ? link.port() : to.port)))
+            .build();
+    closing(() -> mapped.shutdown().await());
+    return mapped;
   }
 
   @Test

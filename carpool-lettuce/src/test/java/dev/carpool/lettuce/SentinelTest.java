@@ -79,7 +79,7 @@ class SentinelTest extends Fixture {
         key -> {
           try (var lease = pool.borrow()) {
             lease.get().sync().multi();
-            lease.get().async().incr(key);
+            var _ = lease.get().async().incr(key);
             lease.get().sync().exec();
           }
         };
@@ -110,8 +110,8 @@ class SentinelTest extends Fixture {
     writers.awaitProgress();
 
     writers.assertAllCountedOn(promoted);
-    // Only a caller that stalls in mid-call, as on a starved machine, may fail.
-    assertThat(writers.failures()).hasSizeLessThanOrEqualTo(2);
+    // Only a caller that stalls in mid-call, as on a starved machine, may fail, and only once.
+    assertThat(writers.mostFailuresOfOne()).as("%s", writers.failures()).isLessThanOrEqualTo(1);
   }
 
   @Test
@@ -174,11 +174,7 @@ class SentinelTest extends Fixture {
     var connection = shared(urlOf(group.sentinels()));
     RedisServer leader = group.sentinels().getFirst();
     awaitSubscribers(leader, 1);
-    // The Sentinel's order to take over then has no effect.
-    group.replicas().getFirst().command("ACL", "SETUSER", "default", "-slaveof", "-replicaof");
-    leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
-    group.beginFailover();
-    soon().until(() -> leader.command("SENTINEL", "MASTER", NAME).contains("wait_promotion"));
+    beginStuckFailover(group);
 
     Future<Long> write = connection.async().incr("held");
     Future<String> ownRead = connection.async().get("held");
@@ -189,6 +185,51 @@ class SentinelTest extends Fixture {
     // Well before the pause would have run out by itself.
     assertThat(write.get(2, TimeUnit.SECONDS)).isEqualTo(1);
     assertThat(ownRead.get(2, TimeUnit.SECONDS)).isEqualTo("1");
+  }
+
+  @Test
+  void aPauseThatOutlastsTheTimeoutFailsNoWrite() {
+    SentinelGroup group = closing(SentinelGroup.start());
+    var connection = shared(urlOf(group.sentinels()));
+    RedisServer leader = group.sentinels().getFirst();
+    awaitSubscribers(leader, 1);
+    connection.sync().incr("held");
+    connection.setTimeout(Duration.ofSeconds(1));
+    beginStuckFailover(group);
+
+    long start = System.nanoTime();
+    Future<Long> unawaited = connection.async().incr("held");
+
+    assertThat(connection.sync().incr("held")).isEqualTo(3);
+    assertThat(unawaited.resultNow()).isEqualTo(2);
+    assertThat(Duration.ofNanos(System.nanoTime() - start))
+        .isBetween(Duration.ofSeconds(1), Duration.ofSeconds(5));
+  }
+
+  /** Returns once the first Sentinel waits for a promotion that will not come. */
+  private static void beginStuckFailover(SentinelGroup group) {
+    RedisServer leader = group.sentinels().getFirst();
+    group.replicas().getFirst().command("ACL", "SETUSER", "default", "-slaveof", "-replicaof");
+    leader.command("SENTINEL", "SET", NAME, "failover-timeout", "60000");
+    group.beginFailover();
+    soon().until(() -> leader.command("SENTINEL", "MASTER", NAME).contains("wait_promotion"));
+  }
+
+  @Test
+  void aWriteThatWasHeldGoesToTheNewPrimary() {
+    SentinelGroup group = closing(SentinelGroup.start());
+    var redis = shared(urlOfAnOnlooker(group)).async();
+    RedisServer old = group.primary();
+    RedisServer replica = group.replicas().getFirst();
+    awaitSubscribers(group.sentinels().getFirst(), 1);
+    beginStuckFailover(group);
+    Future<Long> write = redis.incr("held");
+
+    replica.command("ACL", "SETUSER", "default", "+@all");
+    replica.command("REPLICAOF", "NO", "ONE");
+
+    assertThat(write).succeedsWithin(RECOVERY).isEqualTo(1L);
+    assertThat(List.of(old.calls("incr"), replica.calls("incr"))).containsExactly(0L, 1L);
   }
 
   @Test

@@ -19,6 +19,7 @@ final class Writers implements AutoCloseable {
   private static final Duration LONGEST_RUN = Duration.ofSeconds(90);
 
   private final AtomicLongArray acknowledged;
+  private final AtomicLongArray failed;
   private final Queue<RuntimeException> failures = new ConcurrentLinkedQueue<>();
   private final long end = System.nanoTime() + LONGEST_RUN.toNanos();
   private final List<Future<Integer>> callers;
@@ -27,6 +28,7 @@ final class Writers implements AutoCloseable {
   /** Starts one caller for each way to increment, and returns once each has had a success. */
   Writers(List<Consumer<String>> ways) {
     acknowledged = new AtomicLongArray(ways.size());
+    failed = new AtomicLongArray(ways.size());
     callers = numbers().mapToObj(i -> Threads.PLATFORM.submit(() -> run(i, ways.get(i)))).toList();
     awaitProgress();
   }
@@ -38,6 +40,7 @@ final class Writers implements AutoCloseable {
         acknowledged.incrementAndGet(caller);
       } catch (RuntimeException failure) {
         failures.add(failure);
+        failed.incrementAndGet(caller);
         Thread.sleep(20);
       }
       Thread.sleep(2);
@@ -74,6 +77,10 @@ final class Writers implements AutoCloseable {
 
   List<RuntimeException> failures() {
     return List.copyOf(failures);
+  }
+
+  long mostFailuresOfOne() {
+    return numbers().mapToLong(failed::get).max().orElseThrow();
   }
 
   private IntStream numbers() {

@@ -6,6 +6,7 @@ import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.outbox.Outbox;
 import dev.carpool.lettuce.internal.time.Deadline;
 import dev.carpool.lettuce.internal.time.Timeouts;
+import dev.carpool.lettuce.internal.topology.SentinelRoute;
 import dev.carpool.redis.Arguments;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
@@ -224,6 +225,13 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   public long relaxation() {
     Outbox room = outbox;
     return room == null ? 0 : room.maintenance().relaxation();
+  }
+
+  /** Returns for how many of the last so many nanoseconds a failover may have held the call. */
+  public long heldOfLast(long span) {
+    SentinelRoute sentinels = supervisor.sentinels();
+    boolean free = trait == CommandTrait.READ && !isUnsent();
+    return sentinels == null || free ? 0 : sentinels.pausedOfLast(span);
   }
 
   /** Asks to send the command on a socket. If the answer is no, the call has ended. */

@@ -101,7 +101,7 @@ public final class GuardedClusterClient extends RedisClusterClient implements Cl
   @Override
   protected void updatePartitionsInConnections() {
     super.updatePartitionsInConnections();
-    watch.rerouteFromSlotless(getPartitions());
+    watch.reroute(getPartitions());
   }
 
   @Override

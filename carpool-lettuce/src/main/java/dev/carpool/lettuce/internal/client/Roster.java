@@ -5,9 +5,7 @@ import dev.carpool.lettuce.internal.socket.SocketGuard;
 import dev.carpool.lettuce.internal.topology.Demotions;
 import dev.carpool.lettuce.internal.topology.SentinelRoute;
 import io.lettuce.core.RedisChannelWriter;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.protocol.PushHandler;
-import java.net.SocketAddress;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -83,12 +81,8 @@ public final class Roster {
     }
   }
 
-  /** Has the commands that wait for a node without slots routed anew. */
-  public void reroute(RedisURI node, boolean failed) {
-    SocketAddress named = supervisor.resources().socketAddressResolver().resolve(node);
-    for (Outbox outbox : outboxByEndpoint.values()) {
-      outbox.rerouteIf(peer -> Uris.isSameServer(named, peer), failed);
-    }
+  public Collection<Outbox> outboxes() {
+    return outboxByEndpoint.values();
   }
 
   /** Sets what else to do, without blocking, when a write has met a replica. */

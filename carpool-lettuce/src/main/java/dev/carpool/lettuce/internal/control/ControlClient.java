@@ -5,6 +5,7 @@ import dev.carpool.redis.spi.EventConnection;
 import dev.carpool.redis.spi.Reply;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.MaintNotificationsConfig;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
@@ -19,8 +20,10 @@ import io.lettuce.core.resource.ClientResources;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,8 @@ public final class ControlClient {
   public static final Duration LONGEST_SILENCE = Duration.ofSeconds(5);
 
   private final RedisClient client;
+  // Lettuce logs a warning for each connection that its shutdown finds still closing.
+  private final Set<CompletableFuture<?>> closing = ConcurrentHashMap.newKeySet();
 
   /** Takes the threads, and the TLS and socket options. */
   public ControlClient(ClientResources resources, ClientOptions users) {
@@ -116,10 +121,12 @@ public final class ControlClient {
 
   /** Closes the connections that are still open. */
   public CompletableFuture<Void> shutdown() {
-    return client.shutdownAsync();
+    return CompletableFuture.allOf(closing.toArray(CompletableFuture<?>[]::new))
+        .handle((_, _) -> client)
+        .thenCompose(RedisClient::shutdownAsync);
   }
 
-  private static final class Connection implements ControlConnection {
+  private final class Connection implements ControlConnection {
     private final StatefulRedisConnection<byte[], byte[]> connection;
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -143,8 +150,11 @@ public final class ControlClient {
 
     @Override
     public void close() {
-      if (closed.compareAndSet(false, true)) {
-        var _ = connection.closeAsync();
+      if (closed.compareAndSet(false, true)
+          && !(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+        CompletableFuture<?> done = connection.closeAsync();
+        closing.add(done);
+        var _ = done.whenComplete((_, _) -> closing.remove(done));
       }
     }
   }

@@ -12,6 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,31 +89,41 @@ final class Backlog {
   }
 
   /**
-   * Gives each command whose node a cluster has chosen back to that cluster, to choose again. An
-   * ASKING before it is dropped: the slot's owner will redirect again if it must.
+   * Gives entries whose node a cluster has chosen back to that cluster, to choose again. An ASKING
+   * in one is dropped: the slot's owner will redirect again if it must.
    */
-  void reroute() {
-    List<List<RedisCommand<?, ?, ?>>> taken = new ArrayList<>();
+  void reroute(Predicate<List<RedisCommand<?, ?, ?>>> misrouted) {
+    Predicate<List<RedisCommand<?, ?, ?>>> leaves =
+        entry -> routerOf(entry.getLast()) != null && misrouted.test(entry);
+    if (first.stream().noneMatch(leaves) && ready.stream().noneMatch(leaves)) {
+      return;
+    }
+    List<List<RedisCommand<?, ?, ?>>> staying = new ArrayList<>();
+    List<RedisCommand<?, ?, ?>> leaving = new ArrayList<>();
     List<RedisCommand<?, ?, ?>> entry;
     while ((entry = first.poll()) != null || (entry = ready.poll()) != null) {
-      taken.add(entry);
+      if (leaves.test(entry)) {
+        leaving.addAll(entry);
+      } else {
+        staying.add(entry);
+      }
     }
-    taken.reversed().stream()
-        .filter(one -> routerOf(one.getLast()) == null)
-        .forEach(this::addFirst);
-    for (List<RedisCommand<?, ?, ?>> one : taken) {
-      for (RedisCommand<?, ?, ?> command : one) {
-        RedisChannelWriter router = routerOf(command);
+    staying.reversed().forEach(this::addFirst);
+    for (RedisCommand<?, ?, ?> command : leaving) {
+      RedisChannelWriter router = routerOf(command);
+      try {
         if (router != null) {
           router.write(command);
         }
+      } catch (RuntimeException refused) {
+        command.completeExceptionally(refused);
       }
     }
   }
 
   private static @Nullable RedisChannelWriter routerOf(RedisCommand<?, ?, ?> command) {
     Call<?, ?, ?> call = Call.within(command);
-    return call == null ? null : call.router();
+    return call == null || call.hasEnded() ? null : call.router();
   }
 
   /** Takes all but the unflushed commands. */

@@ -3,6 +3,7 @@ package dev.carpool.lettuce.internal.outbox;
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.lettuce.internal.client.Supervisor;
+import dev.carpool.lettuce.internal.client.Uris;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.lettuce.internal.topology.PauseFilter;
 import dev.carpool.redis.flow.EarlierWrites;
@@ -324,18 +325,19 @@ public final class Outbox extends ForwardingWriter {
   }
 
   /**
-   * Has what waits routed anew, if its server is one without slots and is out of reach. A socket
-   * that is merely silent is given up only if the cluster has declared the server failed.
+   * Has entries routed anew, if this outbox leads to the given node and that is out of reach. A
+   * socket that is merely silent is given up only if the cluster has replaced the node.
    */
-  public void rerouteIf(Predicate<@Nullable SocketAddress> slotless, boolean failed) {
+  public void reroute(
+      SocketAddress node, boolean replaced, Predicate<List<RedisCommand<?, ?, ?>>> misrouted) {
     Sender current = socket;
     if (current != null
-        && (failed ? !current.isFit() : !current.isOpen())
-        && slotless.test(current.peer())) {
+        && (replaced ? !current.isFit() : !current.isOpen())
+        && Uris.isSameServer(node, current.peer())) {
       current.execute(() -> {
         current.abort("its node has failed");
         // Behind the close, which is what leaves reads for a retry.
-        current.execute(backlog::reroute);
+        current.execute(() -> backlog.reroute(misrouted));
       });
     }
   }
@@ -379,7 +381,7 @@ public final class Outbox extends ForwardingWriter {
     Sender current = socket;
     if (current == null || !current.isLasting()) {
       // As Lettuce does when a node leaves the cluster. A cluster that is closing refuses them.
-      backlog.reroute();
+      backlog.reroute(_ -> true);
       return closeNow();
     }
     WritePause pause = current.pause();

@@ -29,6 +29,8 @@ public final class Deadline {
   // Under the monitor. Each extends the deadline once.
   private boolean relaxed;
   private boolean paused;
+  // Under the monitor. What has been added for a Sentinel failover's pause of writes.
+  private int heldMillis;
 
   public Deadline(Call<?, ?, ?> call, Timekeeper timekeeper, long budgetNanos) {
     this.call = call;
@@ -105,7 +107,12 @@ public final class Deadline {
     if (due - now > 0) {
       return false;
     }
-    if (!relaxed && call.relaxation() > 0) {
+    long issued = due - budgetNanos - TimeUnit.MILLISECONDS.toNanos(heldMillis);
+    int held = (int) Math.ceilDiv(call.heldOfLast(now - issued), 1_000_000);
+    if (held > heldMillis) {
+      due = now + TimeUnit.MILLISECONDS.toNanos(held - heldMillis);
+      heldMillis = held;
+    } else if (!relaxed && call.relaxation() > 0) {
       relaxed = true;
       due = now + call.relaxation();
     } else if (!paused && timekeeper.wasJustPaused(now)) {

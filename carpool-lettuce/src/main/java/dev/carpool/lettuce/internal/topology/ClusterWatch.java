@@ -2,6 +2,7 @@ package dev.carpool.lettuce.internal.topology;
 
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.client.Uris;
+import dev.carpool.lettuce.internal.outbox.Outbox;
 import dev.carpool.redis.spi.Reply;
 import dev.carpool.redis.time.Nanos;
 import dev.carpool.redis.time.SchedulerThread;
@@ -12,9 +13,13 @@ import dev.carpool.redis.topology.ClusterView;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
+import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.RedisCommand;
 import java.net.SocketAddress;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +57,8 @@ public final class ClusterWatch {
   // Former members stay, since Lettuce reconnects to one until it has read the topology again.
   private final Map<Address, SocketAddress> members = new ConcurrentHashMap<>();
   private final AtomicLong nextLook = new AtomicLong();
+
+  private final CompletableFuture<@Nullable Void> closed = new CompletableFuture<>();
 
   // Guarded by this.
   private CompletableFuture<?> query = CompletableFuture.completedFuture(null);
@@ -110,7 +117,9 @@ public final class ClusterWatch {
   }
 
   CompletionStage<Void> check(Reply nodes, Address member) {
-    return identity.check(nodes, member, ClusterNodes.FORMAT, this::query);
+    // A question that the close cuts off never ends, and would keep the socket open.
+    return identity.check(
+        nodes, member, ClusterNodes.FORMAT, () -> CompletableFuture.anyOf(query(), closed));
   }
 
   /** Takes a sign that a node is out of reach. It is cheap, and never blocks. */
@@ -123,7 +132,7 @@ public final class ClusterWatch {
   }
 
   /** One question serves all who doubt within a moment of it. */
-  private synchronized CompletionStage<?> query() {
+  private synchronized CompletableFuture<?> query() {
     long now = Nanos.now();
     if (query.isDone() && now - SHORTEST_GAP / 2 >= queriedAt) {
       queriedAt = now;
@@ -151,7 +160,7 @@ public final class ClusterWatch {
     }
     if (!ClusterNodes.hasChanged(inUse, nodes)) {
       // A command may have been routed just before the last change.
-      rerouteFromSlotless(inUse);
+      reroute(inUse);
       return;
     }
     List<Address> live =
@@ -165,17 +174,31 @@ public final class ClusterWatch {
     refresh = client.refreshFrom(sources.stream().map(this::uriOf).toList()).toCompletableFuture();
   }
 
-  /** A node stays in the topology, so Lettuce would wait for it after its slots have moved. */
-  public void rerouteFromSlotless(Partitions inUse) {
+  /**
+   * Lettuce would have commands wait for a node that is out of reach after their slot has moved.
+   */
+  public void reroute(Partitions inUse) {
     for (RedisClusterNode node : inUse) {
-      if (node.hasNoSlots()) {
-        supervisor.roster().reroute(node.getUri(), node.is(RedisClusterNode.NodeFlag.FAIL));
+      SocketAddress address = members.get(ClusterNodes.addressOf(node.getUri()));
+      if (address != null) {
+        boolean replaced = node.hasNoSlots() && node.is(RedisClusterNode.NodeFlag.FAIL);
+        for (Outbox outbox : supervisor.roster().outboxes()) {
+          outbox.reroute(address, replaced, entry -> replaced || hasMoved(entry, node));
+        }
       }
     }
+  }
+
+  /** A command behind ASKING is meant for a node that does not have its slot. */
+  private static boolean hasMoved(List<RedisCommand<?, ?, ?>> entry, RedisClusterNode from) {
+    CommandArgs<?, ?> arguments = entry.getLast().getArgs();
+    ByteBuffer key = arguments == null ? null : arguments.getFirstEncodedKey();
+    return entry.size() == 1 && key != null && !from.hasSlot(SlotHash.getSlot(key));
   }
 
   /** The client's shutdown closes the connections. */
   public void close() {
     scheduler.close();
+    closed.complete(null);
   }
 }

@@ -47,9 +47,9 @@ public final class IdentityHandshake extends ChannelInboundHandlerAdapter
     ChannelPipeline pipeline = channel.pipeline();
     ChannelHandlerContext lettuces = pipeline.context(RedisHandshakeHandler.class);
     var check = new IdentityHandshake(cluster, (RedisHandshakeHandler) lettuces.handler());
-    pipeline
-        .addBefore(lettuces.name(), null, new RedisHandshakeHandler(check, resources, timeout))
-        .addAfter(lettuces.name(), null, check);
+    // Lettuce's handler keeps its own timeout, and the check gets as much again.
+    var both = new RedisHandshakeHandler(check, resources, timeout.multipliedBy(2));
+    pipeline.addBefore(lettuces.name(), null, both).addAfter(lettuces.name(), null, check);
   }
 
   @Override
@@ -60,11 +60,10 @@ public final class IdentityHandshake extends ChannelInboundHandlerAdapter
     ChannelPipeline pipeline = channel.pipeline();
     Address member = cluster.memberAt(pipeline.get(SocketGuard.class).peer());
     CompletableFuture<Void> done = new CompletableFuture<>();
+    pipeline.context(RedisHandshakeHandler.class).fireChannelActive();
+    CompletionStage<Void> handshake = lettuces.channelInitialized();
     var _ =
-        lettuces
-            .channelInitialized()
-            .thenCompose(_ ->
-                member == null ? CompletableFuture.completedFuture(null) : check(channel, member))
+        (member == null ? handshake : check(channel, member, handshake))
             .whenComplete((_, failure) -> {
               if (channel.eventLoop().inEventLoop()) {
                 finish(pipeline, done, failure);
@@ -72,7 +71,6 @@ public final class IdentityHandshake extends ChannelInboundHandlerAdapter
                 channel.eventLoop().execute(() -> finish(pipeline, done, failure));
               }
             });
-    pipeline.context(RedisHandshakeHandler.class).fireChannelActive();
     return done;
   }
 
@@ -86,7 +84,26 @@ public final class IdentityHandshake extends ChannelInboundHandlerAdapter
     }
   }
 
-  private CompletionStage<Void> check(Channel channel, Address member) {
+  /**
+   * The question travels behind the handshake's first command, and so costs no round trip. If that
+   * has not logged in, it is refused and asked again.
+   */
+  private CompletionStage<Void> check(
+      Channel channel, Address member, CompletionStage<Void> handshake) {
+    CompletionStage<Reply> early = askNodes(channel);
+    return handshake
+        .thenCompose(_ -> early)
+        .thenCompose(reply -> reply.error() == null ? early : askNodes(channel))
+        .thenCompose(reply ->
+            cluster
+                .check(reply, member)
+                .exceptionally(refusal -> {
+                  throw new RedisConnectionException(
+                      member + " is not used: " + unwrap(refusal).getMessage());
+                }));
+  }
+
+  private static CompletionStage<Reply> askNodes(Channel channel) {
     var arguments = new CommandArgs<>(StringCodec.UTF8).add("NODES");
     var nodes =
         new AsyncCommand<>(
@@ -99,14 +116,7 @@ public final class IdentityHandshake extends ChannelInboundHandlerAdapter
             unwrap(failure) instanceof RedisCommandExecutionException error
                 ? CompletableFuture.completedFuture(
                     Reply.ofError(String.valueOf(error.getMessage())))
-                : CompletableFuture.failedFuture(failure))
-        .thenCompose(reply ->
-            cluster
-                .check(reply, member)
-                .exceptionally(refusal -> {
-                  throw new RedisConnectionException(
-                      member + " is not used: " + unwrap(refusal).getMessage());
-                }));
+                : CompletableFuture.failedFuture(failure));
   }
 
   private static Throwable unwrap(Throwable failure) {

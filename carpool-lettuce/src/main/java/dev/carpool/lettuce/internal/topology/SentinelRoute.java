@@ -136,6 +136,11 @@ public final class SentinelRoute implements SentinelDriver {
     return present != null && present.isAt(peer) ? pause : null;
   }
 
+  /** As {@link SentinelFollower#pausedOfLast}. */
+  public long pausedOfLast(long span) {
+    return follower.pausedOfLast(span);
+  }
+
   /** Takes a socket that has shaken hands. The primary may have changed since it was begun. */
   public void onOpened(SocketGuard socket) {
     Primary present = primary;
