@@ -185,6 +185,28 @@ class ClusterTest extends Fixture {
     assertThat(failureOf(waiting)).isInstanceOf(CommandNotSentException.class);
   }
 
+  @Test
+  void aPooledConnectionThatLostAPopWaitsForItsNodeAsOnStock() throws Exception {
+    RedisCluster cluster = closing(primariesOnly(2).start());
+    RedisServer node = cluster.ownerOf("a");
+    var pool = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).pool());
+    try (var lease = pool.borrow()) {
+      var pop = lease.get().async().blpop(50, "a");
+      eventually("block", () -> assertThat(node.info("blocked_clients")).isEqualTo("1"));
+      node.kill();
+      assertThat(failureOf(pop)).isInstanceOf(OutcomeUnknownException.class);
+    }
+
+    try (var lease = pool.borrow()) {
+      var next = lease.get().async().incr("a");
+      await().during(Duration.ofSeconds(1)).until(() -> !next.isDone());
+    } finally {
+      node.restart();
+    }
+    eventually("return", () -> assertThat(pool.stats().active()).isZero());
+    assertThat(pool.stats().created()).isEqualTo(1);
+  }
+
   private ClientResources mapping(RedisServer node, FaultProxy link) {
     ClientResources mapped =
         ClientResources.builder()

@@ -195,6 +195,12 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     return stage == Stage.WAITING;
   }
 
+  /** Tells whether a socket that is still open has taken the command. */
+  public boolean isOnOpenSocket() {
+    Sender taker = socket;
+    return taker != null && taker.isOpen();
+  }
+
   public boolean hasEnded() {
     return stage == Stage.ENDED;
   }

@@ -203,6 +203,9 @@ final class Loan implements CallObserver {
       state = new ConnectionState(pooled.database());
     }
     String error = call.error();
+    if (ending != Call.Ending.ANSWERED && leavesClusterConnectionClean(call)) {
+      return;
+    }
     if (ending != Call.Ending.ANSWERED || (error != null && call.trait() == CommandTrait.MULTI)) {
       spoiled = true;
       pooled.markBroken();
@@ -211,6 +214,14 @@ final class Loan implements CallObserver {
     } else {
       state.failed(call.trait(), ErrorReply.of(error));
     }
+  }
+
+  /** This connection waits for a node that is down, where a new one would fail to connect to it. */
+  private boolean leavesClusterConnectionClean(Call<?, ?, ?> call) {
+    return isCluster()
+        && pooled.connection().getOptions().isAutoReconnect()
+        && isStateless(call.trait())
+        && !call.isOnOpenSocket();
   }
 
   private void discharge() {
