@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.params.XReadParams;
 
@@ -30,11 +30,11 @@ class LongWaitsTest {
 
   /** It takes longer than the 30 s after which a pool that does not move fails its waiters. */
   @ParameterizedTest
-  @ValueSource(ints = {0, 60_000})
-  void aNinthStreamListenerWaitsAsLongAsTheOthersBlock(int blockMillis) {
+  @CsvSource({"0, true", "60000, true", "0, false"})
+  void aNinthStreamListenerWaitsAsLongAsTheOthersBlock(int blockMillis, boolean batching) {
     XReadParams block = XReadParams.xReadParams().block(blockMillis);
     Map<String, StreamEntryID> stream = Map.of("stream", new StreamEntryID());
-    try (Subject subject = CLIENT.open(server.url())) {
+    try (Subject subject = new Mode(true, batching, Threads.VIRTUAL).open(server.url())) {
       var listeners =
           IntStream.range(0, 10)
               .mapToObj(_ -> subject.start(() -> subject.call(redis -> redis.xread(block, stream))))

@@ -246,7 +246,7 @@ class NoOwnTimersTest {
     Future<?> piped;
     try (subject) {
       subject.warm(2);
-      proxy.delay(ofMillis(1000));
+      proxy.delay(ofSeconds(1));
       shared = subject.start(() -> subject.incr("a"));
       piped = subject.start(() -> subject.pipeline(p -> List.of(p.incr("b"), p.incr("b"))));
       eventually(() -> assertThat(subject.stats().active()).isEqualTo(2));

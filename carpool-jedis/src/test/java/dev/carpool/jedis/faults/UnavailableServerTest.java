@@ -91,17 +91,29 @@ class UnavailableServerTest {
 
   @InEveryMode
   void atMaxclientsACallWaitsForAPinnedSocket(Mode mode) throws Exception {
-    try (RedisServer server = RedisServer.start();
-        Subject subject = mode.open(server.url(), trusting().maxTotal(1)).warm(1)) {
-      server.command("CONFIG", "SET", "maxclients", "2");
-      Future<Long> call;
-      try (AutoCloseable _ = subject.pin()) {
-        call = subject.start(() -> subject.incr("n"));
-        pause(1500);
-        assertThat(call).isNotDone();
+    assertWaitsForAPinnedSocket(mode, "CONFIG", "SET", "maxclients", "2");
+  }
+
+  @InEveryMode
+  void afterAChangeOfPasswordACallWaitsForAPinnedSocket(Mode mode) throws Exception {
+    assertWaitsForAPinnedSocket(mode, "ACL", "SETUSER", "app", "resetpass", ">other");
+  }
+
+  private static void assertWaitsForAPinnedSocket(Mode mode, String... turnAway) throws Exception {
+    try (RedisServer server = RedisServer.start()) {
+      server.command("ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all");
+      var client = Mode.socketTimeout(20_000).user("app").password("pw");
+      try (Subject subject = mode.open(server.url(), trusting().maxTotal(1), client).warm(1)) {
+        server.command(turnAway);
+        Future<Long> call;
+        try (AutoCloseable _ = subject.pin()) {
+          call = subject.start(() -> subject.incr("n"));
+          pause(1500);
+          assertThat(call).isNotDone();
+        }
+        assertThat(resultOf(call)).isOne();
+        subject.assertAtRest();
       }
-      assertThat(resultOf(call)).isOne();
-      subject.assertAtRest();
     }
   }
 

@@ -80,7 +80,9 @@ public final class Pace {
       distance = least;
     }
     double known = work;
-    double next = Math.max(known / 2, (double) (nanos - least) / commands / batchTime);
+    // A few milliseconds are as likely to be this process's own scheduling.
+    long busy = nanos - least < batchTime / 32 ? 0 : nanos - least;
+    double next = Math.max(known / 2, (double) busy / commands / batchTime);
     next = next < NEGLIGIBLE ? 0 : Math.min(next, 1);
     if (next != known) {
       work = next;

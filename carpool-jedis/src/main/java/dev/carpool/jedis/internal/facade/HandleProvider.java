@@ -28,9 +28,11 @@ public final class HandleProvider extends PooledConnectionProvider {
     return Handle.open(route);
   }
 
+  /** The command follows at once, and it decides how long a socket is waited for. */
   @Override
   public Connection getConnection(CommandArguments arguments) {
-    return getConnection();
+    controls.applySetters();
+    return route.fleet().batching() ? Handle.open(route) : Handle.openIdle(route);
   }
 
   @Override

@@ -25,8 +25,9 @@ import redis.clients.jedis.exceptions.JedisDataException;
  * Router}. Each borrow gets a new one, so nothing that is set on it reaches the next borrower.
  */
 public final class Handle extends Connection {
-  private static final AtomicReferenceFieldUpdater<Handle, Thread> CALLER =
-      AtomicReferenceFieldUpdater.newUpdater(Handle.class, Thread.class, "caller");
+  private static final AtomicReferenceFieldUpdater<Handle, @Nullable Thread> CALLER =
+      AtomicReferenceFieldUpdater.<Handle, @Nullable Thread>newUpdater(
+          Handle.class, Thread.class, "caller");
 
   private final ClientSettings settings;
   private final Router router;

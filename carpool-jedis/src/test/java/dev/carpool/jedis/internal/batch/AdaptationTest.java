@@ -63,7 +63,7 @@ class AdaptationTest {
   @Test
   void slowCommandsMakeBatchesSmallAndDistanceDoesNot() {
     Pace pace = after(ofMillis(300), 10);
-    pace.observeWork(ofMillis(300), 1, ofMillis(300));
+    pace.observeWork(ofMillis(303), 1, ofMillis(300));
     assertThat(pace.load(30)).isLessThan(0.001);
     pace.observeWork(ofMillis(400), 1, ofMillis(400));
     assertThat(pace.load(30)).isGreaterThanOrEqualTo(1);
