@@ -39,7 +39,6 @@ import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.JedisCluster;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisClusterClient;
-import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.RedisSentinelClient;
 import redis.clients.jedis.builders.AbstractClientBuilder;
 import redis.clients.jedis.util.Pool;
@@ -52,7 +51,6 @@ import redis.clients.jedis.util.Pool;
 public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
     implements CarpoolConnectionFactory {
   private static final Logger LOG = LoggerFactory.getLogger(CarpoolConnectionFactory.class);
-  private static final String RESP3_OBSTACLE = "a Pool<Jedis> is to speak RESP3";
 
   /** What a start has given to Carpool, after the customizers. */
   private record Given(String address, JedisClientConfig client, GenericObjectPoolConfig<?> pool) {}
@@ -66,7 +64,6 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   private volatile boolean batching = true;
 
   // Set by each start.
-  private volatile boolean resp3;
   private volatile @Nullable Given given;
   private volatile @Nullable String obstacle;
   private volatile @Nullable Object poolOrClient;
@@ -131,7 +128,7 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
   @Override
   @Deprecated
   public boolean getUsePool() {
-    return !resp3 || super.getUsePool();
+    return true;
   }
 
   @Override
@@ -181,12 +178,8 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
       return;
     }
     given = null;
-    resp3 =
-        !isUseUnifiedJedis()
-            && !isRedisClusterAware()
-            && settings.clientConfig().getRedisProtocol() == RedisProtocol.RESP3;
     super.start();
-    obstacle = given != null ? null : resp3 ? RESP3_OBSTACLE : ClientBuilders.OBSTACLE;
+    obstacle = given != null ? null : ClientBuilders.OBSTACLE;
     if (obstacle != null) {
       LOG.warn("Carpool is not under {}", describe());
     }
@@ -237,17 +230,11 @@ public class CarpoolJedisConnectionFactory extends JedisConnectionFactory
 
   @Override
   protected Pool<Jedis> createRedisPool() {
-    if (resp3) {
-      return super.createRedisPool();
-    }
     return keep(forPool(JedisCarpool.standalone(new HostAndPort(getHostName(), getPort()))).pool());
   }
 
   @Override
   protected Pool<Jedis> createRedisSentinelPool(RedisSentinelConfiguration sentinels) {
-    if (resp3) {
-      return super.createRedisSentinelPool(sentinels);
-    }
     return keep(
         forPool(JedisCarpool.sentinel(primaryName(sentinels), addresses(sentinels.getSentinels())))
             .sentinelClientConfig(settings.sentinelConfig(sentinels))

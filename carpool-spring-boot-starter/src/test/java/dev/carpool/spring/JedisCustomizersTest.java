@@ -25,6 +25,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.data.redis.connection.jedis.JedisClientBuilderCustomizer;
+import org.springframework.data.redis.core.ZSetOperations.TypedTuple;
 import redis.clients.jedis.ConnectionPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
@@ -195,15 +196,15 @@ class JedisCustomizersTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"jedis pool", "jedis pool unpooled"})
-  void aPoolOfJedisOnResp3StaysOnJedis(String path, CapturedOutput log) {
+  void aPoolOfJedisMayAskForResp3(String path) {
     var app =
         start(path, configuration -> configuration.customizeClientConfig(c -> c.resp3()), url);
+    var scores = Apps.redis(app).opsForZSet();
 
-    try (var connection = app.getBean(CarpoolConnectionFactory.class).getConnection()) {
-      assertThat(connection.ping()).isEqualTo("PONG");
-      assertThat(server.command("CLIENT", "LIST")).contains("resp=3");
-    }
-    assertOnJedis(log, "RESP3");
+    scores.add("scores", "ada", 2.5);
+
+    assertThat(scores.rangeWithScores("scores", 0, -1)).containsExactly(TypedTuple.of("ada", 2.5));
+    assertThat(app.getBean(CarpoolConnectionFactory.class).pools()).isNotEmpty();
   }
 
   private static void assertOnJedis(CapturedOutput log, String reason) {
