@@ -25,6 +25,7 @@
     <module>carpool-jedis</module>
     <module>carpool-lettuce</module>
     <module>carpool-spring-boot-starter</module>
+    <module>comparison-tests</module>
     <module>examples/spring-boot</module>
     <module>benchmarks/redis</module>
     <module>benchmarks/objects</module>
