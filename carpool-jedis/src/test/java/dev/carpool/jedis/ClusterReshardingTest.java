@@ -286,7 +286,9 @@ class ClusterReshardingTest {
       assertThat(heard.poll(30, TimeUnit.SECONDS)).isEqualTo("hello");
       subscriber.sunsubscribe();
       listening.get(30, TimeUnit.SECONDS);
-      assertThat(JedisCarpool.engines(client)).allMatch(engine -> engine.stats().active() == 0);
+      assertThat(JedisCarpool.engines(client))
+          .hasSize(3)
+          .allMatch(engine -> engine.stats().active() == 0);
     }
   }
 

@@ -137,7 +137,7 @@ class SentinelFailoverTest {
       assertThat(surplus.stream().mapToLong(n -> n).sum())
           .isLessThanOrEqualTo(counters.unknownOutcomes());
       // Only a caller that stalls in mid-call, as on a starved machine, may fail, and only once.
-      assertThat(counters.failures()).hasSizeLessThanOrEqualTo(surplus.size());
+      assertThat(counters.failures()).hasSizeLessThanOrEqualTo(surplus.size() / 4);
     }
   }
 
