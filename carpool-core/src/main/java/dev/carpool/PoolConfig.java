@@ -19,6 +19,9 @@ public final class PoolConfig {
   /** A private copy that nothing changes. */
   private final Builder values;
 
+  /** Every borrow that misses the express lane reads it. */
+  private final long maxWaitNanos;
+
   private PoolConfig(Builder values) {
     this.values = values;
     require(!name().isEmpty(), "name must not be blank");
@@ -41,6 +44,7 @@ public final class PoolConfig {
     require(
         !removeAbandonedOnMaintenance() || !timeBetweenEvictionRuns().equals(FOREVER),
         "removeAbandonedOnMaintenance needs eviction runs, but timeBetweenEvictionRuns is off");
+    maxWaitNanos = maxWait().toNanos();
   }
 
   /** Returns a builder that holds the defaults. */
@@ -60,7 +64,7 @@ public final class PoolConfig {
 
   /** Returns {@link #maxWait} in a range that is safe to add to {@link System#nanoTime}. */
   public long maxWaitNanos() {
-    return maxWait().toNanos();
+    return maxWaitNanos;
   }
 
   /** See {@link Builder#name}. */
