@@ -4,7 +4,6 @@ import static dev.carpool.bench.objects.Contender.ADAPTER;
 import static dev.carpool.bench.objects.Contender.BAG;
 import static dev.carpool.bench.objects.Contender.CARPOOL;
 import static dev.carpool.bench.objects.Contender.COMMONS;
-import static dev.carpool.bench.objects.Contender.DEADLINE;
 import static dev.carpool.bench.objects.Contender.HOOKED;
 import static dev.carpool.bench.objects.Contender.STORMPOT;
 
@@ -78,17 +77,21 @@ final class Report {
       return;
     }
     List<String> header = new ArrayList<>(List.of("Callers", "Keys", "Total"));
-    KeyedSubjects.contenders().forEach(contender -> header.add(contender.title));
-    header.addAll(List.of("÷ Commons", "With maxWait ÷ Commons", "ObjectPool ÷ Commons"));
+    List<Contender> timed =
+        KeyedSubjects.contenders().stream()
+            .filter(contender -> samples.stream().anyMatch(run -> run.contender() == contender))
+            .toList();
+    List<Contender> compared = timed.stream().filter(contender -> contender != COMMONS).toList();
+    timed.forEach(contender -> header.add(contender.title));
+    compared.forEach(contender -> header.add(contender.title + " ÷ Commons"));
     table("Borrow and return by key, thousand cycles a second", header);
     for (Cell cell : cells) {
       String total = cell.size < 0 ? "no limit" : number("%,.0f", cell.size);
       List<String> row = new ArrayList<>(List.of(cell.callers, number("%,.0f", cell.keys), total));
-      for (Contender contender : KeyedSubjects.contenders()) {
+      for (Contender contender : timed) {
         row.add(number("%,.1f", median(cell, contender, Sample::perSecond) / 1e3));
       }
-      List.of(CARPOOL, DEADLINE, ADAPTER)
-          .forEach(contender -> row.add(ratio(cell, contender, COMMONS)));
+      compared.forEach(contender -> row.add(ratio(cell, contender, COMMONS)));
       row(row);
     }
   }
