@@ -40,6 +40,16 @@ public interface Lifecycle<T> {
     return false;
   }
 
+  /**
+   * Tells whether a working object is kept while no new one can be made. Before an object goes for
+   * its age, or the last idle one for idleness, the pool then makes and destroys one object beyond
+   * {@code maxTotal} as a trial. For a life cycle with {@linkplain #hasOwnTimeouts timeouts of its
+   * own}. Asked once.
+   */
+  default boolean keepsUntilReplaceable() {
+    return false;
+  }
+
   /** Readies an object for its next borrower. */
   default void activate(T object) throws Exception {}
 

@@ -73,6 +73,7 @@ final class Calls<T> {
   private final String poolName;
   private final Lifecycle<T> lifecycle;
   private final Traits traits;
+  final boolean keepsUntilReplaceable;
   private volatile Consumer<Throwable> listener;
 
   /** Whether a borrow runs any of the user's code. If not, it skips the CLAIMED phase. */
@@ -85,6 +86,7 @@ final class Calls<T> {
     this.poolName = poolName;
     this.lifecycle = lifecycle;
     this.traits = traits;
+    this.keepsUntilReplaceable = lifecycle.keepsUntilReplaceable();
     configure(config);
   }
 
@@ -96,6 +98,17 @@ final class Calls<T> {
 
   T create() throws Exception {
     return Objects.requireNonNull(lifecycle.create(), "The life cycle created null");
+  }
+
+  /** Makes and destroys an object that the pool does not count, and tells whether that worked. */
+  boolean canCreate() {
+    try {
+      destroy(create(), CloseReason.SURPLUS);
+      return true;
+    } catch (Throwable e) {
+      swallow(fault(CloseReason.SURPLUS, e).cause());
+      return false;
+    }
   }
 
   @Nullable Fault activate(T object) {

@@ -184,17 +184,6 @@ final class Creator<T> {
     }
   }
 
-  void scheduleExpiry(Entry<T> entry) {
-    entry.expiry.cancel();
-    if (!stock.config().maxLifetime().equals(PoolConfig.FOREVER)) {
-      long life = (long) (stock.config().maxLifetime().toNanos() * entry.lifeShare);
-      long left = life - (stock.scheduler.nanoTime() - entry.createdAt);
-      entry.expiry =
-          stock.scheduler.schedule(
-              left, () -> stock.locked(() -> stock.retire(entry, CloseReason.EXPIRED)));
-    }
-  }
-
   /** Records the failure of a new object in its borrower's hands. */
   void noteFailure(Throwable failure) {
     noteFailure(failure, latestSuccess);
@@ -449,7 +438,7 @@ final class Creator<T> {
       } else if (!stock.hooks.isAttached()) {
         stock.retire(entry, CloseReason.SURPLUS); // It timed out, and its key has left the pool.
       }
-      scheduleExpiry(entry);
+      stock.expiry.schedule(entry);
       if (owner == null || !timely) {
         stock.offer(entry, /* proven= */ true, /* fresh= */ true);
       } else {

@@ -78,6 +78,7 @@ final class Evictor<T> {
             && (requested
                 || config.validateAfterIdle().equals(PoolConfig.FOREVER)
                 || stock.checker.isDue(entry, now));
+    boolean needsReplacement = stock.calls.keepsUntilReplaceable && idleCount <= 1 && !requested;
     long budget = stock.checker.budget();
     return List.of(
         stock.checker.start(
@@ -87,6 +88,9 @@ final class Evictor<T> {
             /* here= */ requested && stock.traits.runsOnCaller(),
             () -> {
               Fault fault = judge(stock, candidate, config);
+              if (fault != null && needsReplacement && !stock.calls.canCreate()) {
+                fault = null;
+              }
               return fault == null && validates
                   ? stock.checker.test(entry, budget, CloseReason.FAILED_IDLE_TEST)
                   : fault;

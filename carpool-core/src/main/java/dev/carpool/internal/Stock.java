@@ -53,6 +53,7 @@ final class Stock<T> {
   final Set<AsyncBorrow<T>> asyncBorrows = new LinkedHashSet<>();
 
   final Creator<T> creator;
+  final Expiry<T> expiry;
   final Checker<T> checker;
   final Destroyer<T> destroyer;
   final Patrol<T> patrol;
@@ -76,6 +77,7 @@ final class Stock<T> {
     calls = new Calls<>(shared.name, lifecycle, traits, shared.config);
     hints = new Hints<>(hintSlots);
     creator = new Creator<>(this);
+    expiry = new Expiry<>(this);
     checker = new Checker<>(this);
     destroyer = new Destroyer<>(this);
     patrol = new Patrol<>(this);
@@ -544,7 +546,7 @@ final class Stock<T> {
     calls.configure(config());
     hints.clear();
     destroyer.destroyIdle(entries.size() - maxTotal(), CloseReason.SURPLUS);
-    entries.forEach(creator::scheduleExpiry);
+    entries.forEach(expiry::schedule);
     if (entries.size() > maxIdle()) {
       patrol.arm();
     }

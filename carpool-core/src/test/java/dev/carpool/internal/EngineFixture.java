@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
 import dev.carpool.Carpool;
+import dev.carpool.CloseReason;
 import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
 import dev.carpool.PoolException;
 import dev.carpool.PoolStats;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -53,8 +55,10 @@ abstract class EngineFixture {
     assertThat(stats.waiters()).isZero();
     assertThat(stats.created()).isEqualTo(stats.destroyed() + stats.active());
     assertThat(stats.borrowed()).isEqualTo(stats.ended() + stats.active());
+    int trials =
+        script.keeps ? Collections.frequency(script.destroyed.values(), CloseReason.SURPLUS) : 0;
     assertThat(script.count("destroy"))
-        .isEqualTo(stats.destroyed())
+        .isEqualTo(stats.destroyed() + trials)
         .isEqualTo(script.destroyed.size());
   }
 

@@ -10,6 +10,7 @@ import dev.carpool.CloseReason;
 import dev.carpool.EvictionPolicy;
 import dev.carpool.Lease;
 import dev.carpool.PoolConfig;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
@@ -174,5 +175,34 @@ class EvictionTest extends EngineFixture {
     change(c -> c.maxLifetime(ofSeconds(1)));
     pass(1);
     assertThat(script.destroyed).containsOnlyKeys(1);
+  }
+
+  @Test
+  void anOldObjectIsKeptOnRequestUntilAnotherCanBeMade() {
+    script.keeps = true;
+    open(c -> c.maxLifetime(ofSeconds(10)).minEvictableIdle(ofSeconds(1000)));
+    fill(2);
+    script.createFailure = new IOException("refused");
+    pass(20_000);
+    assertThat(script.destroyed).isEmpty();
+    script.createFailure = null;
+    pass(30_000);
+    assertThat(script.destroyed)
+        .containsEntry(1, CloseReason.EXPIRED)
+        .containsEntry(2, CloseReason.EXPIRED);
+    assertThat(pool.stats().created()).isEqualTo(2);
+  }
+
+  @Test
+  void theLastIdleObjectIsKeptOnRequestUntilAnotherCanBeMade() {
+    script.keeps = true;
+    open(c -> c.timeBetweenEvictionRuns(ofSeconds(1)).minEvictableIdle(ofSeconds(2)));
+    fill(3);
+    script.createFailure = new IOException("refused");
+    pass(10_000);
+    assertThat(pool.stats().idle()).isOne();
+    script.createFailure = null;
+    pass(2000);
+    assertThat(pool.stats().idle()).isZero();
   }
 }

@@ -35,6 +35,7 @@ final class Script implements Lifecycle<Integer> {
   volatile Runnable onCreate = () -> {};
   volatile boolean ownTimeouts;
   volatile boolean onCaller;
+  volatile boolean keeps;
   volatile @Nullable IOException createFailure;
   final AtomicBoolean failOnce = new AtomicBoolean();
   private final Map<String, Act> acts = new ConcurrentHashMap<>();
@@ -83,6 +84,11 @@ final class Script implements Lifecycle<Integer> {
   @Override
   public boolean hasOwnTimeouts() {
     return ownTimeouts;
+  }
+
+  @Override
+  public boolean keepsUntilReplaceable() {
+    return keeps;
   }
 
   @Override

@@ -99,6 +99,22 @@ class UnavailableServerTest {
     assertWaitsForAPinnedSocket(mode, "ACL", "SETUSER", "app", "resetpass", ">other");
   }
 
+  @InEveryMode
+  void afterAChangeOfPasswordASocketOutlivesItsLifetime(Mode mode) {
+    try (RedisServer server = RedisServer.start()) {
+      server.command("ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all");
+      var client = Mode.socketTimeout(20_000).user("app").password("pw");
+      try (Subject subject = mode.open(server.url(), trusting(), client).warm(1)) {
+        server.command("ACL", "SETUSER", "app", "resetpass", ">other");
+        Carpool<?> engine = subject.engine();
+        engine.reconfigure(engine.config().toBuilder().maxLifetime(ofSeconds(1)).build());
+        eventually(() -> assertThat(server.command("ACL", "LOG")).contains("auth"));
+        pause(200);
+        assertThat(subject.incr("n")).isOne();
+      }
+    }
+  }
+
   private static void assertWaitsForAPinnedSocket(Mode mode, String... turnAway) throws Exception {
     try (RedisServer server = RedisServer.start()) {
       server.command("ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all");

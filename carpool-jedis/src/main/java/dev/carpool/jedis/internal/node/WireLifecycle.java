@@ -34,6 +34,11 @@ final class WireLifecycle implements Lifecycle<Wire> {
   }
 
   @Override
+  public boolean keepsUntilReplaceable() {
+    return true;
+  }
+
+  @Override
   public Wire create() throws IOException, GeneralSecurityException {
     Wire wire = dialer.dial();
     writes.onOpened(wire, health.epoch());

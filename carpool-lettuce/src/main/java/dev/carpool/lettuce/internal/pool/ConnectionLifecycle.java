@@ -78,6 +78,11 @@ final class ConnectionLifecycle implements Lifecycle<Pooled> {
   }
 
   @Override
+  public boolean keepsUntilReplaceable() {
+    return true;
+  }
+
+  @Override
   public Pooled create() throws Exception {
     long start = System.nanoTime();
     while (true) {
