@@ -131,6 +131,11 @@ public final class Commands {
     return CommandKeys.leading(command, limit);
   }
 
+  /** Tells whether it is a command of Redis itself, and no module's. */
+  public static boolean isBuiltIn(Arguments command) {
+    return CommandTable.find(command.get(0)) != null;
+  }
+
   /** Returns the command's name in upper case if it is known, so never a user's data. */
   public static String name(Arguments command) {
     CommandTable.Entry entry = CommandTable.find(command.get(0));

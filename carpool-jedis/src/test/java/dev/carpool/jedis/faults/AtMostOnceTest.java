@@ -4,6 +4,7 @@ import static dev.carpool.jedis.faults.Mode.patient;
 import static dev.carpool.jedis.faults.Mode.trusting;
 import static dev.carpool.jedis.faults.Waiting.SLACK;
 import static dev.carpool.jedis.faults.Waiting.eventually;
+import static dev.carpool.jedis.faults.Waiting.pause;
 import static dev.carpool.jedis.faults.Waiting.resultOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
@@ -161,6 +162,8 @@ class AtMostOnceTest {
         try (Socket peer = listener.accept()) {
           peer.getOutputStream().write("+PONG\r\n".getBytes(UTF_8));
           assertThat(resultOf(write)).isInstanceOf(OutcomeUnknownException.class);
+          // A process that another test is starting holds a copy of the socket for a moment.
+          pause(1500);
           var received = new ByteArrayOutputStream();
           assertThatThrownBy(() -> peer.getInputStream().transferTo(received))
               .isInstanceOf(SocketException.class);

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.ClientSetInfoConfig;
 import redis.clients.jedis.CommandArguments;
@@ -58,6 +59,29 @@ class BystandersTest {
       pause(3500);
       ended.set(true);
       resultOf(crowd);
+    }
+  }
+
+  @Test
+  @SideBySide
+  void scriptsWithLargeRepliesFailNobodyUnderAnOutputBufferLimit() {
+    try (RedisServer server =
+            RedisServer.startWithConfig("client-output-buffer-limit normal 8mb 0 0");
+        FaultProxy proxy = FaultProxy.start(server);
+        Subject subject =
+            POOL.open(proxy.url(), PoolConfig.builder().maxTotal(2), socketTimeout(20_000))) {
+      proxy.delay(ofMillis(50));
+      for (int key = 0; key < 16; key++) {
+        server.command("SETRANGE", "large" + key, "1999999", "x");
+      }
+      Function<String, Object> take =
+          key -> subject.call(redis -> redis.eval("return redis.call('GETDEL', KEYS[1])", 1, key));
+      take.apply("absent");
+      beside(
+          subject,
+          () ->
+              Threads.PLATFORM.run(
+                  16, key -> assertThat((String) take.apply("large" + key)).hasSize(2_000_000)));
     }
   }
 

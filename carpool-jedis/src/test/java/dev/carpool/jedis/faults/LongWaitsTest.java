@@ -30,11 +30,12 @@ class LongWaitsTest {
 
   /** It takes longer than the 30 s after which a pool that does not move fails its waiters. */
   @ParameterizedTest
-  @CsvSource({"0, true", "60000, true", "0, false"})
-  void aNinthStreamListenerWaitsAsLongAsTheOthersBlock(int blockMillis, boolean batching) {
+  @CsvSource({"0, true, true", "60000, true, true", "0, true, false", "0, false, false"})
+  void aNinthStreamListenerWaitsAsLongAsTheOthersBlock(
+      int blockMillis, boolean client, boolean batching) {
     XReadParams block = XReadParams.xReadParams().block(blockMillis);
     Map<String, StreamEntryID> stream = Map.of("stream", new StreamEntryID());
-    try (Subject subject = new Mode(true, batching, Threads.VIRTUAL).open(server.url())) {
+    try (Subject subject = new Mode(client, batching, Threads.VIRTUAL).open(server.url())) {
       var listeners =
           IntStream.range(0, 10)
               .mapToObj(_ -> subject.start(() -> subject.call(redis -> redis.xread(block, stream))))

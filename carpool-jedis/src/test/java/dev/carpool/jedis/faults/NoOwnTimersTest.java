@@ -65,9 +65,11 @@ class NoOwnTimersTest {
     }
   }
 
-  @Test
+  @ParameterizedTest
   @SideBySide
-  void listenersOutlastAStallThatIsLongerThanTheTimeout() throws InterruptedException {
+  @ValueSource(booleans = {true, false})
+  void listenersOutlastAStallThatIsLongerThanTheTimeout(boolean batching)
+      throws InterruptedException {
     BlockingQueue<String> heard = new LinkedBlockingQueue<>();
     JedisPubSub listener =
         new JedisPubSub() {
@@ -76,7 +78,7 @@ class NoOwnTimersTest {
             heard.add(channel);
           }
         };
-    try (Subject subject = POOL.open(server.url()).warm(4)) {
+    try (Subject subject = new Mode(false, batching, Threads.PLATFORM).open(server.url()).warm(4)) {
       Future<List<String>> blockedBefore = subject.start(() -> subject.blpop(2, "a"));
       eventually(() -> assertThat(server.info("blocked_clients")).isEqualTo("1"));
       pause(600);
@@ -166,9 +168,14 @@ class NoOwnTimersTest {
     ProtocolCommand nap = () -> "NAP".getBytes(UTF_8);
     try (RedisServer slow = RedisServer.startWithConfig("rename-command DEBUG NAP");
         RedisClient client = JedisCarpool.standalone(slow.url()).writeCommands("NAP").client()) {
-      Threads.PLATFORM.run(
-          150, _ -> client.executeCommand(new CommandArguments(nap).addObjects("SLEEP", "0.04")));
-      assertThat(slow.calls("debug")).isEqualTo(150);
+      CommandArguments sleep = new CommandArguments(nap).addObjects("SLEEP", "0.04");
+      client.executeCommand(sleep);
+      // Quick commands would let batches grow again.
+      for (int i = 0; i < 50; i++) {
+        client.get("k");
+      }
+      Threads.VIRTUAL.run(150, _ -> client.executeCommand(sleep));
+      assertThat(slow.calls("debug")).isEqualTo(151);
     }
   }
 

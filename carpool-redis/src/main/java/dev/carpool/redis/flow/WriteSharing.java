@@ -2,6 +2,8 @@ package dev.carpool.redis.flow;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.carpool.redis.Arguments;
+import dev.carpool.redis.Commands;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.spi.Reply;
@@ -38,6 +40,8 @@ public final class WriteSharing {
   private final LongSupplier clock;
   private final AtomicLong askAt = new AtomicLong(Long.MIN_VALUE);
   private volatile Company company = Company.WRITES;
+  // Until the server has answered, it may have an output buffer limit.
+  private volatile boolean limitsOutput = true;
 
   /** Asks nothing until a write has to wait for a connection. */
   public WriteSharing(ControlConnection.Connector server, LongSupplier clock) {
@@ -48,6 +52,22 @@ public final class WriteSharing {
   /** Returns what may travel with a write, as far as is known. */
   public Company company() {
     return company;
+  }
+
+  /** As {@link #company()}, for a write whose own reply may be the one that passes the limit. */
+  public Company company(Arguments write) {
+    return limitsOutput && mayReturnData(write) ? Company.NONE : company;
+  }
+
+  private static boolean mayReturnData(Arguments write) {
+    return switch (Commands.name(write)) {
+      case "EVAL", "EVALSHA", "FCALL", "GETDEL", "GETEX", "GETSET", "HGETDEL", "HGETEX" -> true;
+      case "LPOP", "RPOP", "LMPOP", "LMOVE", "LMOVEM", "RPOPLPUSH", "SPOP" -> true;
+      case "ZMPOP", "ZPOPMAX", "ZPOPMIN", "GEORADIUS", "GEORADIUSBYMEMBER" -> true;
+      case "XREADGROUP", "XCLAIM", "XAUTOCLAIM" -> true;
+      case "SET" -> !Replication.isCertain(write, true); // It may have GET.
+      default -> !Commands.isBuiltIn(write);
+    };
   }
 
   /** Says that a write waits to share a connection. Starts the question if it is due. */
@@ -79,10 +99,12 @@ public final class WriteSharing {
     } else if (error == null) {
       boolean unlimited = String.valueOf(reply.item(1).text()).startsWith("normal 0 0 ");
       company = unlimited ? Company.ANY : Company.WRITES;
+      limitsOutput = !unlimited && reply.item(1).text() != null;
     } else {
       company = Company.WRITES;
       if (ErrorReply.of(error) != ErrorReply.BUSY) {
         askAt.set(Nanos.NEVER);
+        limitsOutput = false; // Which is the default, and hosted servers hide it.
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.carpool.redis.flow;
 
+import static dev.carpool.redis.Words.command;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -71,5 +72,18 @@ class WriteSharingTest {
   void behindAProxyWritesTravelAlone() {
     answer = CompletableFuture.failedStage(new EOFException());
     assertThat(after(0)).isEqualTo(Company.NONE);
+  }
+
+  @Test
+  void underAnOutputLimitAWriteThatReturnsDataTravelsAlone() {
+    answer = limit("normal 8388608 0 0 slave 1 1 1");
+    after(0);
+    for (String line : List.of("EVAL script 0", "LPOP k 9", "SET k v GET", "JSON.ARRPOP k")) {
+      assertThat(sharing.company(command(line))).as(line).isEqualTo(Company.NONE);
+    }
+    assertThat(sharing.company(command("SET k v NX"))).isEqualTo(Company.WRITES);
+    answer = limit("normal 0 0 0 slave 1 1 1");
+    after(30);
+    assertThat(sharing.company(command("EVAL script 0"))).isEqualTo(Company.ANY);
   }
 }

@@ -89,6 +89,12 @@ public final class Pace {
     }
   }
 
+  /** Tells whether a batch's commands each took the server long enough to matter in a crowd. */
+  public boolean isSlow(long nanos, int commands, long pingNanos) {
+    long usual = Math.max(pingNanos, roundTrip);
+    return (nanos - usual - usual / 4) / commands > batchTime / 32;
+  }
+
   /** Returns how many callers at once do best on a socket each. */
   int directCallers(int width) {
     if (2 * replyBytes > BATCH_BYTES) {

@@ -75,8 +75,7 @@ public final class Handle extends Connection {
       }
       if (!route.fleet().batching()) {
         Duration wait = maxWait == null || maxWait.isNegative() ? null : maxWait;
-        handle.router.pin(
-            route.node(), new PinRequest("A command", Wire.FROM_FIRST_WAIT, null, wait));
+        handle.router.pinAhead(wait);
       }
       return handle;
     } catch (RuntimeException | Error failure) {

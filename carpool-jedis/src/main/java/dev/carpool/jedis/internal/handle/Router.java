@@ -12,6 +12,7 @@ import dev.carpool.jedis.internal.wire.Wire;
 import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.flow.ReplicaWait;
 import dev.carpool.redis.time.Nanos;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.exceptions.JedisConnectionException;
@@ -25,12 +26,19 @@ import redis.clients.jedis.util.SafeEncoder;
  * is kept because a command is shared only when every earlier one has been answered.
  */
 final class Router {
+  // A command that comes later than this makes its own attempt.
+  private static final long FRESH = Nanos.ofMillis(250);
+
+  /** A borrow's failure to get a socket, which its first command may outlast. */
+  private record Deferred(CommandNotSentException failure, long at) {}
+
   private final Route route;
   private final boolean batching;
   private final Leaks.@Nullable Ticket ticket;
   private final WaitFence fence = new WaitFence();
   private final Writes writes = new Writes();
   private @Nullable Command held;
+  private @Nullable Deferred deferred;
   // The subscription that took the pin, until it is answered.
   private @Nullable Command subscription;
   // Volatile, since closing or disconnecting from another thread is how a blocked call is ended.
@@ -222,7 +230,9 @@ final class Router {
     Pin pinned = pin;
     if (pinned == null || !pinned.node().equals(node)) {
       unpin(false);
-      pinned = pin(node, new PinRequest(command, start, timeouts, null));
+      PinRequest request = new PinRequest(command, start, timeouts, null);
+      failIfDeferred(request);
+      pinned = pin(node, request);
     }
     subscription = command.trait() == CommandTrait.SUBSCRIPTION ? command : null;
     return pinned;
@@ -250,6 +260,32 @@ final class Router {
           ? refusal
           : new OutcomeUnknownException(
               unanswered + " has no reply, outcome unknown. " + refusal.getMessage(), null);
+    }
+  }
+
+  /**
+   * Takes a socket before the first command, as the classic pool does. Where that command decides
+   * how long to wait, the failure is left to it.
+   */
+  void pinAhead(@Nullable Duration maxWait) {
+    Node node = route.node();
+    try {
+      pin(node, new PinRequest("A command", Wire.FROM_FIRST_WAIT, null, maxWait));
+    } catch (CommandNotSentException failure) {
+      if (maxWait != null || !node.mightWaitOn(failure)) {
+        throw failure;
+      }
+      deferred = new Deferred(failure, Nanos.now());
+    }
+  }
+
+  private void failIfDeferred(PinRequest request) {
+    Deferred earlier = deferred;
+    deferred = null;
+    if (earlier != null
+        && Nanos.now() - earlier.at < FRESH
+        && !request.outlasts(route.fleet().client().socketTimeout())) {
+      throw earlier.failure;
     }
   }
 

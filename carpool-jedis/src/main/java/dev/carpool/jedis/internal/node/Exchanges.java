@@ -124,6 +124,10 @@ final class Exchanges implements Transport {
       Object reply = held ? wire.readHeld(0) : wire.read();
       long arrival = Nanos.now();
       long roundTrip = arrival - departure;
+      boolean slow = pace.isSlow(roundTrip, batch.size(), wire.firstRoundTrip());
+      if (last == 0 || slow) {
+        lanes.onTimed(batch, slow);
+      }
       long bytesSeen = bytesBefore;
       while (true) {
         Ride ride = batch.get(settled);
@@ -165,8 +169,11 @@ final class Exchanges implements Transport {
   private boolean send(Wire wire, List<Ride> batch) {
     wire.limitWrites(socketTimeout);
     wire.limitReads(socketTimeout);
-    traffic.onRoundTrip(batch.size());
     Command first = batch.getFirst().command();
+    // Carpool's own questions are no caller's commands.
+    if (first.trait().isShareable()) {
+      traffic.onRoundTrip(batch.size());
+    }
     boolean held =
         Wire.isMonitored(socketTimeout)
             && batch.size() == 1

@@ -6,6 +6,7 @@ import dev.carpool.jedis.internal.batch.Ride;
 import dev.carpool.jedis.internal.batch.Transport.Lane;
 import dev.carpool.jedis.internal.wire.Command;
 import dev.carpool.redis.CommandTrait;
+import dev.carpool.redis.flow.QuickScripts;
 import dev.carpool.redis.flow.SharingRule;
 import dev.carpool.redis.flow.WriteSharing;
 import dev.carpool.redis.spi.ControlConnection;
@@ -21,6 +22,7 @@ import java.util.concurrent.CompletionStage;
  */
 final class Lanes {
   private final SharingRule rule = new SharingRule();
+  private final QuickScripts scripts = new QuickScripts();
   private final WriteSharing writes;
 
   /** Asks on the pool's own sockets, which saves a connection. */
@@ -53,12 +55,14 @@ final class Lanes {
       return Lane.ALONE;
     }
     try {
-      boolean shares = rule.place(command, command.bytes()) == SharingRule.Placement.SHARED;
+      boolean shares =
+          rule.place(command, command.bytes()) == SharingRule.Placement.SHARED
+              && !scripts.mayBeSlow(command);
       if (command.trait() == CommandTrait.READ) {
         return shares ? Lane.COMMON : Lane.ALONE;
       }
       writes.onWaitingWrite(now);
-      return switch (shares ? writes.company() : WriteSharing.Company.NONE) {
+      return switch (shares ? writes.company(command) : WriteSharing.Company.NONE) {
         case ANY -> Lane.COMMON;
         case WRITES -> Lane.WRITES;
         case NONE -> Lane.ALONE;
@@ -74,6 +78,17 @@ final class Lanes {
       rule.onAnswered(command, replyBytes);
     } catch (RuntimeException | Error _) {
       // Its kind stays as it was.
+    }
+  }
+
+  /** Notes the time of a command that travelled alone, or of a batch that was slow. */
+  void onTimed(List<Ride> rides, boolean slow) {
+    try {
+      for (int i = 0; i < rides.size(); i++) {
+        scripts.onTimed(rides.get(i).command(), slow);
+      }
+    } catch (RuntimeException | Error _) {
+      // As above.
     }
   }
 

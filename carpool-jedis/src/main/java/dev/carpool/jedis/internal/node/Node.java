@@ -180,6 +180,17 @@ public final class Node implements AutoCloseable {
         && !Thread.currentThread().isInterrupted();
   }
 
+  /** Tells whether a failure to pin might not have ended the wait of a command that blocks. */
+  public boolean mightWaitOn(RuntimeException failure) {
+    PoolConfig config = engine().config();
+    boolean stalled =
+        failure.getCause() instanceof PoolException cause
+            && cause.reason() == PoolException.Reason.TIMEOUT;
+    return stalled
+        ? !config.hasMaxWait() && leaks.anyPin(Pin::isBlocked)
+        : Dialer.isSilence(failure) && health.silence.wasEverHeard() && !config.testOnBorrow();
+  }
+
   /** Takes this very socket if it is idle. */
   @Nullable Pin tryPin(Object owner, Wire wire) {
     Lease<Wire> lease = sockets.tryPin(wire);

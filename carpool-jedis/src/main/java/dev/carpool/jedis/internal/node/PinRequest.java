@@ -21,6 +21,11 @@ public record PinRequest(
     return timeouts != null && purpose instanceof Command command ? timeouts.onSilence(command) : 0;
   }
 
+  /** Tells whether the command waits longer than a plain one would. */
+  public boolean outlasts(long socketTimeout) {
+    return isBlocking() || onSilence() > socketTimeout;
+  }
+
   boolean isBlocking() {
     return purpose instanceof Command command && command.trait() == CommandTrait.BLOCKING;
   }
