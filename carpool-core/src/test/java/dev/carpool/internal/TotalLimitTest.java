@@ -265,8 +265,8 @@ class TotalLimitTest extends KeyedFixture {
   }
 
   @Test
-  void aBorrowerWhoseBriefDestructionFreesNoPlaceStillFailsOnAStall() {
-    open(c -> c.maxTotalAcrossKeys(2));
+  void whoWillNotWaitIsRefusedIfItsBriefDestructionFreesNoPlace() {
+    open(c -> c.maxTotalAcrossKeys(2).blockWhenExhausted(false));
     Lease<Integer> held = pool.borrow("held");
     replaceUntilCallsCountAsBrief();
     script("b").on("destroy", HANG);
@@ -279,9 +279,9 @@ class TotalLimitTest extends KeyedFixture {
     script("b").release();
     EngineFixture.until(() ->
         Arrays.stream(thread.getStackTrace()).anyMatch(at -> at.getMethodName().equals("park")));
-    pass(31_000);
+    pass(250);
     EngineFixture.until(borrower::isDone);
-    assertThat(failureOf(borrower).reason()).isEqualTo(Reason.TIMEOUT);
+    assertThat(failureOf(borrower).reason()).isEqualTo(Reason.EXHAUSTED);
     held.close();
   }
 
