@@ -5,12 +5,16 @@ import dev.carpool.jedis.internal.cluster.ClusterProvider;
 import dev.carpool.jedis.internal.cluster.RetryLimits;
 import dev.carpool.jedis.internal.node.Fleet;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandFlagsRegistry;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisCluster;
 import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.StaticCommandFlagsRegistry;
 import redis.clients.jedis.builders.ClusterClientBuilder;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
 
@@ -18,7 +22,8 @@ import redis.clients.jedis.exceptions.JedisClusterOperationException;
 public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
   private final Set<HostAndPort> seeds;
   private int maxRedirects = 5;
-  private Duration retryTime = Duration.ofSeconds(10);
+  private @Nullable Duration retryTime;
+  private CommandFlagsRegistry commandFlags = StaticCommandFlagsRegistry.registry();
   private Duration refreshPeriod = Duration.ofSeconds(30);
 
   ClusterBuilder(Set<HostAndPort> seeds) {
@@ -38,9 +43,10 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
   }
 
   /**
-   * Sets for how long a command is tried again after connection failures. Default: 10 seconds, as
-   * in Jedis. For a command that finds no connection, a {@code maxWait} set with {@code
-   * PoolConfig.Builder} takes its place.
+   * Sets for how long a command is tried again after connection failures. Default: as in Jedis,
+   * five socket timeouts, or one for each of {@link #maxRedirects} if that is more. For a command
+   * that finds no connection, a {@code maxWait} set with {@code PoolConfig.Builder} takes its
+   * place.
    */
   public ClusterBuilder maxTotalRetriesDuration(Duration duration) {
     if (duration.isNegative()) {
@@ -60,6 +66,12 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
       throw new IllegalArgumentException("topologyRefreshPeriod must be positive: " + period);
     }
     this.refreshPeriod = period;
+    return this;
+  }
+
+  /** Sets what tells Jedis which commands go to all nodes, and how to join their replies. */
+  public ClusterBuilder commandFlags(CommandFlagsRegistry commandFlags) {
+    this.commandFlags = Objects.requireNonNull(commandFlags, "commandFlags");
     return this;
   }
 
@@ -83,13 +95,14 @@ public final class ClusterBuilder extends JedisCarpoolBuilder<ClusterBuilder> {
 
   private <C> C client(Fleet fleet, ClusterClientBuilder<C> jedis) {
     long period = TimeUnit.NANOSECONDS.convert(refreshPeriod);
-    RetryLimits limits = new RetryLimits(maxRedirects, TimeUnit.NANOSECONDS.convert(retryTime));
+    RetryLimits limits = RetryLimits.of(maxRedirects, retryTime, fleet.client().socketTimeout());
     ClusterProvider provider = ClusterProvider.open(fleet, seeds, limits, period);
     return jedis
         .nodes(seeds)
         .clientConfig(settled(fleet))
         .connectionProvider(provider)
-        .commandExecutor(new ClusterExecutor(provider))
+        .commandFlags(commandFlags)
+        .commandExecutor(new ClusterExecutor(provider, commandFlags))
         .build();
   }
 

@@ -18,6 +18,7 @@ import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.SlotMigration;
 import dev.carpool.testing.Threads;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -30,6 +31,8 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import redis.clients.jedis.ClientSetInfoConfig;
 import redis.clients.jedis.ClusterCommandObjects;
 import redis.clients.jedis.ClusterPipeline;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandFlagsRegistry;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
@@ -217,6 +220,53 @@ class ClusterFaultsTest {
 
         soon().until(() -> client.getClusterNodes().containsKey(address(guest).toString()));
       }
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aDeadNodeIsRetriedForFiveSocketTimeoutsAsOnStock() {
+    try (RedisCluster cluster = primariesOnly(1).start();
+        RedisClusterClient client =
+            JedisCarpool.cluster(addresses(cluster.nodes()))
+                .clientConfig(named().timeoutMillis(2600).build())
+                .client()) {
+      cluster.nodes().getFirst().kill();
+      long start = System.nanoTime();
+
+      assertThatThrownBy(() -> client.incr("key"))
+          .hasCauseInstanceOf(CommandNotSentException.class);
+      assertThat(Duration.ofNanos(System.nanoTime() - start))
+          .isBetween(Duration.ofSeconds(12), Duration.ofSeconds(17));
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void theUsersCommandFlagsDecideWhatIsBroadcast() {
+    CommandFlagsRegistry toOneNode =
+        new CommandFlagsRegistry() {
+          @Override
+          public EnumSet<CommandFlag> getFlags(CommandArguments command) {
+            return EnumSet.noneOf(CommandFlag.class);
+          }
+
+          @Override
+          public RequestPolicy getRequestPolicy(CommandArguments command) {
+            return RequestPolicy.DEFAULT;
+          }
+
+          @Override
+          public ResponsePolicy getResponsePolicy(CommandArguments command) {
+            return ResponsePolicy.DEFAULT;
+          }
+        };
+    try (RedisCluster cluster = primariesOnly(2).start();
+        RedisClusterClient usual = cluster(cluster).client();
+        RedisClusterClient custom = cluster(cluster).commandFlags(toOneNode).client()) {
+      usual.mset("a", "1", "b", "1");
+
+      assertThat(List.of(usual.dbSize(), custom.dbSize())).containsExactly(2L, 1L);
     }
   }
 

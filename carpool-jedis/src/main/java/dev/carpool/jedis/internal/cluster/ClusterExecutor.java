@@ -7,11 +7,11 @@ import dev.carpool.redis.CommandTrait;
 import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.time.Nanos;
 import java.time.Duration;
+import redis.clients.jedis.CommandFlagsRegistry;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Protocol;
-import redis.clients.jedis.StaticCommandFlagsRegistry;
 import redis.clients.jedis.exceptions.JedisClusterOperationException;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -28,12 +28,12 @@ public final class ClusterExecutor extends ClusterCommandExecutor {
   private final ClusterProvider cluster;
   private final Topology topology;
 
-  public ClusterExecutor(ClusterProvider cluster) {
+  public ClusterExecutor(ClusterProvider cluster, CommandFlagsRegistry flags) {
     super(
         cluster,
         cluster.limits().attempts(),
         Duration.ofNanos(cluster.limits().retryTime()),
-        StaticCommandFlagsRegistry.registry());
+        flags);
     this.cluster = cluster;
     this.topology = cluster.topology();
   }

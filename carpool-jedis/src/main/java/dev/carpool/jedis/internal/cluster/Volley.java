@@ -143,7 +143,7 @@ final class Volley {
     if (!pausing.isEmpty() && !Course.pause(pauses++, deadline)) {
       again.removeAll(pausing);
     }
-    return again;
+    return Collections.unmodifiableList(again);
   }
 
   private boolean mayHaveBlocked(Shot shot) {

@@ -20,7 +20,7 @@ import io.lettuce.core.resource.ClientResources;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,7 +38,7 @@ public final class ControlClient {
 
   private final RedisClient client;
   // Lettuce logs a warning for each connection that its shutdown finds still closing.
-  private final Set<CompletableFuture<?>> closing = ConcurrentHashMap.newKeySet();
+  private final Map<Connection, CompletableFuture<?>> closing = new ConcurrentHashMap<>();
 
   /** Takes the threads, and the TLS and socket options. */
   public ControlClient(ClientResources resources, ClientOptions users) {
@@ -121,7 +121,7 @@ public final class ControlClient {
 
   /** Closes the connections that are still open. */
   public CompletableFuture<Void> shutdown() {
-    return CompletableFuture.allOf(closing.toArray(CompletableFuture<?>[]::new))
+    return CompletableFuture.allOf(closing.values().toArray(CompletableFuture<?>[]::new))
         .handle((_, _) -> client)
         .thenCompose(RedisClient::shutdownAsync);
   }
@@ -153,8 +153,8 @@ public final class ControlClient {
       if (closed.compareAndSet(false, true)
           && !(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
         CompletableFuture<?> done = connection.closeAsync();
-        closing.add(done);
-        var _ = done.whenComplete((_, _) -> closing.remove(done));
+        closing.put(this, done);
+        var _ = done.whenComplete((_, _) -> closing.remove(this));
       }
     }
   }
