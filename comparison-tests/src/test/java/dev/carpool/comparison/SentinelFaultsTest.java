@@ -39,6 +39,7 @@ class SentinelFaultsTest {
   @Test
   void aPlannedFailover() {
     Scenario.on("Sentinel: a planned failover", () -> Sentinel.start(ofSeconds(20)))
-        .compare((site, _) -> site.failOver(site.group()::failover));
+        .compare(
+            (site, timeline) -> timeline.failover(() -> site.failOver(site.group()::failover)));
   }
 }

@@ -74,14 +74,19 @@ record Judge(Timeline timeline, Duration timeout, boolean stockReplaysWrites) {
         && ofApplication.stream().anyMatch(stock -> coincide(stock, failure));
   }
 
-  /** A subscription that stays on a replaced primary throws nothing, and hears nothing more. */
-  private static boolean stocksSubscriberWentDeaf(
+  /** Carpool moves a subscriber to the new primary. Stock's stays, and hears nothing more. */
+  private boolean stocksSubscriberWentDeaf(
       Failure failure, Effect effect, List<Failure> ofWorkload) {
-    return effect == Effect.SUBSCRIPTION
-        && failure.threw()
+    boolean ofSubscriber =
+        failure.threw()
+            ? effect == Effect.SUBSCRIPTION
+            : failure.kind() == Kind.MESSAGE_LOST && effect != Effect.READ;
+    return ofSubscriber
+        && timeline.failovers.stream()
+            .anyMatch(move -> move.extendedBy(NOTICE).meets(failure.span()))
         && ofWorkload.stream()
             .anyMatch(stock ->
-                stock.kind() == Kind.MESSAGE_LOST && stock.span().start() >= failure.span().end());
+                stock.kind() == Kind.MESSAGE_LOST && stock.span().end() >= failure.span().end());
   }
 
   private static boolean threwThen(List<Failure> ofStock, Failure failure) {

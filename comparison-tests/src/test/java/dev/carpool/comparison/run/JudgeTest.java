@@ -117,6 +117,8 @@ class JudgeTest {
     Failure told = threw(0, 5000, unknown);
     List<Failure> later = List.of(failure(MESSAGE_LOST, 6000, 6001));
     List<Failure> before = List.of(failure(MESSAGE_LOST, 2000, 2001));
+    assertThat(notReplaying.rule(told, SUBSCRIPTION, later, later)).isEqualTo(WORSE);
+    timeline.failovers.add(new Span(4000, 5000));
     assertThat(notReplaying.rule(told, SUBSCRIPTION, later, later)).isEqualTo(STOCK_HIDES_IT);
     assertThat(notReplaying.rule(told, SUBSCRIPTION, before, before)).isEqualTo(WORSE);
   }

@@ -8,6 +8,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 public final class Timeline {
   final List<Span> cuts = new CopyOnWriteArrayList<>();
   final List<Span> crashes = new CopyOnWriteArrayList<>();
+  final List<Span> failovers = new CopyOnWriteArrayList<>();
   final List<Span> silences = new CopyOnWriteArrayList<>();
   final List<Span> writePauses = new CopyOnWriteArrayList<>();
 
@@ -21,6 +22,11 @@ public final class Timeline {
   /** Runs an action that kills a primary, whose replica is to take over. */
   public void crash(Runnable action) {
     record(crashes, () -> cut(action));
+  }
+
+  /** Runs an action that replaces a primary and leaves it running. */
+  public void failover(Runnable action) {
+    record(failovers, action);
   }
 
   /** Runs an action during which the server answers nothing. */
