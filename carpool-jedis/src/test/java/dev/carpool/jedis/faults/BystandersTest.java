@@ -76,7 +76,7 @@ class BystandersTest {
       }
       Function<String, Object> take =
           key -> subject.call(redis -> redis.eval("return redis.call('GETDEL', KEYS[1])", 1, key));
-      take.apply("absent");
+      var _ = take.apply("absent");
       beside(
           subject,
           () ->

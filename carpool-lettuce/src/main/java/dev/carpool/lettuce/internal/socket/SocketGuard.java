@@ -266,7 +266,10 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
   }
 
   void writeText(String text) {
-    coalescer.writeText(text);
+    // A write would fail, and with it the proof that the blocked command took nothing.
+    if (!failoverExit.isHalfClosed()) {
+      coalescer.writeText(text);
+    }
   }
 
   @Override
