@@ -24,6 +24,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What is safe to repeat outlives its socket, as on stock Lettuce. */
 @Execution(ExecutionMode.CONCURRENT)
@@ -265,6 +267,24 @@ class ResendTest extends Fixture {
     assertThat(failureOf(second)).isInstanceOf(OutcomeUnknownException.class);
     assertThat(ahead.get(20, SECONDS)).isOne();
     assertThat(behind.get(20, SECONDS)).isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, -config", "2, +config"})
+  void chanceCutsDoNotMakeLargeReadsTakeARoundTripEach(int cuts, String permission) {
+    server.command("SETRANGE", "large", "200000", "x");
+    server.command("ACL", "SETUSER", "default", permission);
+    var connection = shared(proxy.url() + "?timeout=10s");
+    for (int i = 0; i < cuts; i++) {
+      proxy.cutReplyAfter(0);
+      connection.sync().exists("large");
+    }
+    connection.sync().get("large");
+    proxy.delay(Duration.ofMillis(200));
+
+    var reads = Stream.generate(() -> connection.async().get("large")).limit(100).toList();
+
+    assertThat(reads).allSatisfy(read -> assertThat(read.get().length()).isEqualTo(200_001));
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.carpool.lettuce.internal.outbox;
 import dev.carpool.lettuce.internal.call.Call;
 import dev.carpool.lettuce.internal.call.Sender;
 import dev.carpool.redis.flow.SharingRule;
+import dev.carpool.redis.flow.WriteSharing;
 import dev.carpool.redis.time.Nanos;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,8 @@ public final class Isolation {
   private static final int MOST_CUTS_ALONE = 3;
 
   private @Nullable SharingRule rule;
+  private @Nullable WriteSharing server;
+  private @Nullable Sender askedOver;
   private long watch;
   private long watchUntil;
 
@@ -50,9 +53,9 @@ public final class Isolation {
     }
   }
 
-  /** Takes a call whose reply has grown large. */
+  /** Takes a call whose reply has grown large. It is a suspect only after repeated cuts. */
   public void onLargeReply(Call<?, ?, ?> call, long bytes) {
-    if (Nanos.now() < watchUntil) {
+    if (watch > FIRST_WATCH && Nanos.now() < watchUntil) {
       rule().onAnswered(call.arguments(), bytes);
     }
   }
@@ -67,10 +70,20 @@ public final class Isolation {
         rule().onAnswered(last.arguments(), bytes);
       }
     }
-    if (rule != null && Nanos.now() >= watchUntil) {
+    if (rule != null && (Nanos.now() >= watchUntil || cutsForNoCommand(socket))) {
       rule = null;
     }
     return rule != null;
+  }
+
+  /** Redis without an output limit closes no socket for a command, so its cuts were chance. */
+  private boolean cutsForNoCommand(Sender socket) {
+    if (server == null || !socket.equals(askedOver)) {
+      server = new WriteSharing(socket.server(), Nanos::now);
+      askedOver = socket;
+    }
+    server.onWaitingWrite(Nanos.now());
+    return server.company() == WriteSharing.Company.ANY;
   }
 
   /** One loss may be chance. After two, the call is a suspect. */
