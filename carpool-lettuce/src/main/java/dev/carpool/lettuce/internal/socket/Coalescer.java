@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Puts the small calls of one flush into one buffer, where Lettuce's encoder would take a buffer
+ * Puts the small calls of one flush into few buffers, where Lettuce's encoder would take a buffer
  * for each. A large call leaves in pieces, each of which shows that the link moves. What is not a
  * call passes to that encoder, in its turn.
  *
@@ -23,7 +23,8 @@ import java.util.List;
  * write fails. The socket is closed then, which settles them all.
  */
 final class Coalescer extends ChannelOutboundHandlerAdapter {
-  private static final int MOST_BYTES = 64 * 1024;
+  // In a heap of 512 MB or less Netty pools no larger buffer, and freeing one stops every thread.
+  private static final int MOST_BYTES = 16 * 1024;
   private static final int PIECE_BYTES = 256 * 1024;
 
   // Writing from its place in the pipeline passes the encoder by; it would swallow a buffer.
