@@ -5,13 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.carpool.launcher.ReservedPort;
 import dev.carpool.testing.Certificates;
 import dev.carpool.testing.RedisServer;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandTimeoutException;
-import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
@@ -24,7 +22,6 @@ import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.security.cert.CertificateException;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.junit.jupiter.api.Test;
@@ -164,28 +161,5 @@ class SetupTest extends Fixture {
         .get(20, SECONDS);
 
     eventually("closed", () -> assertThat(server.clients()).isZero());
-  }
-
-  @Test
-  void nothingIsLeftAfterACloseOrAFailedStart() {
-    Set<Thread> before = Thread.getAllStackTraces().keySet();
-    ReservedPort nobody = closing(ReservedPort.reserve());
-
-    try (var connection = LettuceCarpool.of(server.url()).shared();
-        var pool = LettuceCarpool.of(server.url()).pool()) {
-      connection.sync().ping();
-      pool.borrow(RECOVERY).close();
-    }
-    assertThatThrownBy(() -> LettuceCarpool.of("127.0.0.1:" + nobody.number()).shared())
-        .isInstanceOf(RedisConnectionException.class);
-
-    eventually(
-        "clean exit",
-        () -> {
-          assertThat(server.clients()).isZero();
-          assertThat(Thread.getAllStackTraces().keySet())
-              .filteredOn(thread -> !before.contains(thread))
-              .noneMatch(thread -> thread.getName().matches("(lettuce|carpool)-.*"));
-        });
   }
 }

@@ -144,7 +144,7 @@ class SharedHealingTest extends Fixture {
     proxy.repoint(promoted);
 
     assertThatThrownBy(() -> redis.set("key", "old")).isInstanceOf(RedisReadOnlyException.class);
-    redis.set("key", "new");
+    eventually("demotion", () -> redis.set("key", "new"));
 
     assertThat(promoted.command("GET", "key")).isEqualTo("new");
   }

@@ -2,8 +2,11 @@ package dev.carpool.lettuce;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.carpool.launcher.ReservedPort;
 import dev.carpool.testing.RedisServer;
+import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -11,8 +14,24 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 /** It counts the JVM's threads, and so runs alone. */
 @Isolated
-class PoolCloseTest extends Fixture {
+class CleanExitTest extends Fixture {
   private final RedisServer server = closing(RedisServer.start());
+
+  @Test
+  void nothingIsLeftAfterACloseOrAFailedStart() {
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    ReservedPort nobody = closing(ReservedPort.reserve());
+
+    try (var connection = LettuceCarpool.of(server.url()).shared();
+        var pool = LettuceCarpool.of(server.url()).pool()) {
+      connection.sync().ping();
+      pool.borrow(RECOVERY).close();
+    }
+    assertThatThrownBy(() -> LettuceCarpool.of("127.0.0.1:" + nobody.number()).shared())
+        .isInstanceOf(RedisConnectionException.class);
+
+    assertNothingLeftBut(before);
+  }
 
   @Test
   void borrowersMayFinishAndWhatIsNeverReturnedLeavesNothing() throws Exception {
@@ -28,6 +47,12 @@ class PoolCloseTest extends Fixture {
     assertThat(returned.sync().ping()).isEqualTo("PONG");
     returned.close();
     assertThat(finite.get(20, SECONDS)).isNull();
+    assertNothingLeftBut(before);
+    assertThat(failureOf(endless)).isInstanceOf(RedisException.class);
+    assertThat(forgotten.isOpen()).isFalse();
+  }
+
+  private void assertNothingLeftBut(Set<Thread> before) {
     eventually(
         "clean exit",
         () -> {
@@ -36,7 +61,5 @@ class PoolCloseTest extends Fixture {
               .filteredOn(thread -> !before.contains(thread))
               .noneMatch(thread -> thread.getName().matches("(lettuce|carpool)-.*"));
         });
-    assertThat(failureOf(endless)).isInstanceOf(RedisException.class);
-    assertThat(forgotten.isOpen()).isFalse();
   }
 }
