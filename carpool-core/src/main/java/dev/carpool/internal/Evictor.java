@@ -88,7 +88,8 @@ final class Evictor<T> {
             /* here= */ requested && stock.traits.runsOnCaller(),
             () -> {
               Fault fault = judge(stock, candidate, config);
-              if (fault != null && needsReplacement && !stock.calls.canCreate()) {
+              if (fault != null && needsReplacement) {
+                stock.locked(() -> stock.expiry.evictOnceReplaceable(entry));
                 fault = null;
               }
               return fault == null && validates

@@ -6,15 +6,19 @@ import dev.carpool.CloseReason;
 import dev.carpool.PoolConfig;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
-/** Retires objects at the end of their lifetime. Methods need the stock's lock. */
+/**
+ * Retires objects at the end of their lifetime; if the life cycle asks, only once a new one can be
+ * made. Methods need the stock's lock.
+ */
 final class Expiry<T> {
   private static final long NEXT_TRIAL = SECONDS.toNanos(30);
 
   private final Stock<T> stock;
 
-  /** The entries that wait for the one trial creation, which runs while there are any. */
-  private final List<Entry<T>> due = new ArrayList<>();
+  /** What waits for the one trial creation, which runs while there is any. */
+  private final List<Consumer<Boolean>> due = new ArrayList<>();
 
   Expiry(Stock<T> stock) {
     this.stock = stock;
@@ -40,24 +44,36 @@ final class Expiry<T> {
       stock.retire(entry, CloseReason.EXPIRED);
       return;
     }
-    due.add(entry);
-    if (due.size() == 1) {
-      stock.inBackground(() -> {
-        boolean replaceable = stock.calls.canCreate();
-        stock.locked(() -> endTrial(replaceable));
-      });
-    }
-  }
-
-  private void endTrial(boolean replaceable) {
-    List<Entry<T>> waited = List.copyOf(due);
-    due.clear();
-    for (Entry<T> entry : waited) {
+    afterTrial(replaceable -> {
       if (replaceable) {
         stock.retire(entry, CloseReason.EXPIRED);
       } else if (!entry.is(Entry.GONE) && !stock.isClosed()) {
         schedule(entry, NEXT_TRIAL);
       }
+    });
+  }
+
+  /** The entry stays in service meanwhile, and for good if it is lent. */
+  void evictOnceReplaceable(Entry<T> entry) {
+    long idleSince = entry.stamp;
+    afterTrial(replaceable -> {
+      if (replaceable && entry.stamp == idleSince) {
+        stock.retire(entry, CloseReason.EVICTED);
+      }
+    });
+  }
+
+  private void afterTrial(Consumer<Boolean> step) {
+    due.add(step);
+    if (due.size() == 1) {
+      stock.inBackground(() -> {
+        boolean replaceable = stock.calls.canCreate();
+        stock.locked(() -> {
+          List<Consumer<Boolean>> waited = List.copyOf(due);
+          due.clear();
+          waited.forEach(one -> one.accept(replaceable));
+        });
+      });
     }
   }
 }

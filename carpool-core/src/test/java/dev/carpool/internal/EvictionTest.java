@@ -205,4 +205,23 @@ class EvictionTest extends EngineFixture {
     pass(2000);
     assertThat(pool.stats().idle()).isZero();
   }
+
+  @Test
+  void theLastIdleObjectIsLentWhileItsTrialHangs() {
+    script.keeps = true;
+    script.ownTimeouts = true;
+    open(c -> c.timeBetweenEvictionRuns(ofSeconds(1)).minEvictableIdle(ofSeconds(2)));
+    fill(1);
+    script.on("create", Script.Act.HANG);
+    pass(4000);
+    assertThat(script.hanging()).isOne();
+    assertThat(pool.stats().idle()).isOne();
+    var borrow = pool.borrowAsync();
+    time.settle();
+    assertThat(borrow).isCompleted();
+    borrow.join().close();
+    script.release();
+    time.settle();
+    assertThat(script.destroyed).containsOnlyKeys(2);
+  }
 }
