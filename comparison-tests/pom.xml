@@ -80,8 +80,11 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The load is light, and the optimising compiler would take a core from it. -->
-          <argLine>-XX:TieredStopAtLevel=1 -Xms512m</argLine>
+          <!--
+            The load is light, and the optimising compiler would take a core from it. With few
+            carrier threads, one scenario's start would hold up the calls of all the others.
+          -->
+          <argLine>-XX:TieredStopAtLevel=1 -Xms512m -Djdk.virtualThreadScheduler.parallelism=16</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -34,10 +34,11 @@ class ClusterFaultsTest {
   @Test
   void aPlannedFailoverAndAMovedSlot() {
     Scenario.on("Cluster: planned moves", () -> Cluster.start(ofSeconds(15)))
-        .compare((site, _) -> {
+        .compare((site, timeline) -> {
           RedisCluster cluster = site.cluster();
           RedisServer other = cluster.primaries().getLast();
-          cluster.promote(cluster.replicasOf(site.busiestPrimary()).getFirst());
+          // The old primary hangs up on the clients that are blocked.
+          timeline.cut(() -> cluster.promote(cluster.replicasOf(site.busiestPrimary()).getFirst()));
           sleep(ofSeconds(1));
           cluster.migrate(site.busiestSlot(), other);
         });

@@ -77,14 +77,16 @@ class ServerFaultsTest {
   @Test
   void writesThatAreRefusedForAWhile() {
     on("refused writes")
-        .compare((site, _) -> {
+        .compare((site, timeline) -> {
           RedisServer server = site.server();
           server.command("CONFIG", "SET", "maxmemory", "1");
           sleep(ofSeconds(1));
           server.command("CONFIG", "SET", "maxmemory", "0");
           sleep(ofSeconds(1));
           try (var nobody = ReservedPort.reserve()) {
-            server.command("REPLICAOF", server.host(), Integer.toString(nobody.number()));
+            String port = Integer.toString(nobody.number());
+            // The server hangs up on the clients that are blocked.
+            timeline.cut(() -> server.command("REPLICAOF", server.host(), port));
             sleep(ofSeconds(3));
             server.command("REPLICAOF", "NO", "ONE");
           }

@@ -19,6 +19,8 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
+import org.springframework.data.redis.ClusterRedirectException;
+import org.springframework.data.redis.connection.ClusterCommandExecutionFailureException;
 import org.springframework.data.redis.connection.MessageListener;
 import org.springframework.data.redis.connection.ReactiveRedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -153,7 +155,7 @@ public final class BootApplication implements Application {
   @Override
   public List<String> getAll(List<String> keys) {
     if (settings.isCluster()) {
-      return redis.opsForValue().multiGet(keys);
+      return getAllFromCluster(keys);
     }
     RedisCallback<Object> gets =
         connection -> {
@@ -161,6 +163,18 @@ public final class BootApplication implements Application {
           return null;
         };
     return redis.executePipelined(gets).stream().map(String.class::cast).toList();
+  }
+
+  /** Spring's MGET follows no redirection, on either side, and chance decides who meets one. */
+  private List<String> getAllFromCluster(List<String> keys) {
+    try {
+      return redis.opsForValue().multiGet(keys);
+    } catch (ClusterCommandExecutionFailureException e) {
+      if (!e.contains(ClusterRedirectException.class)) {
+        throw e;
+      }
+      return keys.stream().map(this::get).toList();
+    }
   }
 
   @Override

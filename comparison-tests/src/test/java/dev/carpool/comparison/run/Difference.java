@@ -1,6 +1,7 @@
 package dev.carpool.comparison.run;
 
 import dev.carpool.comparison.app.Stack;
+import dev.carpool.comparison.run.Failure.Kind;
 import dev.carpool.comparison.run.Judge.Ruling;
 import java.util.Comparator;
 import java.util.List;
@@ -9,6 +10,13 @@ import java.util.List;
 record Difference(Stack stack, String workload, Ruling ruling, List<Failure> failures) {
   boolean isInSamePlaceAs(Difference other) {
     return stack == other.stack && workload.equals(other.workload);
+  }
+
+  /** Whether it holds a call or a message that may only be late. */
+  boolean mayYetEnd() {
+    return failures.stream()
+        .map(Failure::kind)
+        .anyMatch(kind -> kind == Kind.NEVER_RETURNED || kind == Kind.MESSAGE_LOST);
   }
 
   @Override

@@ -23,6 +23,9 @@ record Judge(Timeline timeline, Duration timeout, boolean stockReplaysWrites) {
   /** The timeline learns of a silence a little after it begins. */
   private static final Duration CLOCK_ERROR = Duration.ofMillis(100);
 
+  /** A stream listener that goes on loses only the entries that were on their way. */
+  private static final int MOST_LOST_BY_CUTS = 5;
+
   enum Ruling {
     /** A wrong reply or a write applied twice, which nothing excuses. */
     WRONG,
@@ -47,6 +50,7 @@ record Judge(Timeline timeline, Duration timeout, boolean stockReplaysWrites) {
     }
     if (ofWorkload.stream().anyMatch(stock -> matches(stock, failure))
         || (meetsCut(failure) && isChanceOfCut(failure, effect, ofApplication))
+        || stocksListenerHungThen(failure, ofWorkload)
         || failure.isUnblocked()
         || isRetryThatStockNeverMade(failure, ofApplication)) {
       return Ruling.STOCK_FAILED_TOO;
@@ -66,6 +70,16 @@ record Judge(Timeline timeline, Duration timeout, boolean stockReplaysWrites) {
     return stock.kind() == Kind.LISTENER_STOPPED
         ? stock.span().start() <= failure.span().start() + SAME_TIME.toMillis()
         : failure.kind() != Kind.LISTENER_STOPPED && coincide(stock, failure);
+  }
+
+  /** A listener that waits for a node which is gone has stopped too, though with no error. */
+  private static boolean stocksListenerHungThen(Failure failure, List<Failure> ofWorkload) {
+    return failure.kind() == Kind.LISTENER_STOPPED
+        && ofWorkload.stream()
+                .filter(stock -> stock.kind() == Kind.MESSAGE_LOST)
+                .filter(stock -> stock.span().end() >= failure.span().start())
+                .count()
+            > MOST_LOST_BY_CUTS;
   }
 
   /** Stock's worker is still in the call that it replays, while its other calls fail. */

@@ -25,6 +25,7 @@ import dev.carpool.comparison.run.Workload.Effect;
 import dev.carpool.lettuce.CommandNotSentException;
 import dev.carpool.lettuce.OutcomeUnknownException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -102,6 +103,8 @@ class JudgeTest {
     assertThat(replaying.rule(stop, WRITE, before, before)).isEqualTo(STOCK_FAILED_TOO);
     assertThat(replaying.rule(stop, WRITE, later, later)).isEqualTo(WORSE);
     assertThat(replaying.rule(stop, WRITE, lost, lost)).isEqualTo(WORSE);
+    List<Failure> deaf = Collections.nCopies(6, failure(MESSAGE_LOST, 6000, 6001));
+    assertThat(replaying.rule(stop, WRITE, deaf, deaf)).isEqualTo(STOCK_FAILED_TOO);
   }
 
   @Test

@@ -16,6 +16,8 @@ import java.util.function.UnaryOperator;
 
 /** Servers, workloads and a fault, under which Carpool must do no worse than stock. */
 public final class Scenario<D extends Deployment> {
+  private static boolean loaded; // Guarded by the class.
+
   private final String name;
   private final Supplier<D> deploy;
   private final List<Workload> workloads = new ArrayList<>(Workloads.ordinary());
@@ -60,6 +62,7 @@ public final class Scenario<D extends Deployment> {
    * once, so a workload must do worse in a second trial too. A wrong result fails at once.
    */
   public void compare(BiConsumer<D, Timeline> fault) {
+    loadClasses();
     List<Difference> found = trial(List.of(Stack.values()), fault);
     if (!found.isEmpty() && found.stream().noneMatch(one -> one.ruling() == Ruling.WRONG)) {
       List<Difference> first = found;
@@ -74,11 +77,22 @@ public final class Scenario<D extends Deployment> {
     }
   }
 
+  /** Starts all applications once, alone, so that a cold JVM's delays fall in no comparison. */
+  private static synchronized void loadClasses() {
+    if (!loaded) {
+      try (var site = Deployment.Server.start("");
+          var trial = new Trial(site.settings(), List.of(Stack.values()), site.peer())) {
+        trial.start(Workloads.ordinary(), Set.of(Side.values()));
+      }
+      loaded = true;
+    }
+  }
+
   private List<Difference> trial(List<Stack> stacks, BiConsumer<D, Timeline> fault) {
     try (D site = deploy.get();
         var trial = new Trial(configure.apply(site.settings()), stacks, site.peer())) {
-      List<Difference> found =
-          trial.run(workloads, mustWork, timeline -> fault.accept(site, timeline));
+      trial.start(workloads, mustWork);
+      List<Difference> found = trial.run(timeline -> fault.accept(site, timeline));
       System.out.println(name + ": " + trial.summary() + lines(found));
       return found;
     }

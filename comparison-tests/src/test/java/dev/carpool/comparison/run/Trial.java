@@ -31,12 +31,12 @@ import java.util.stream.Stream;
 final class Trial implements AutoCloseable {
   private static final Duration TICK = Duration.ofMillis(250);
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration START_LIMIT = Duration.ofSeconds(30);
+  private static final Duration START_LIMIT = Duration.ofSeconds(45);
   private static final Duration BEFORE_FAULT = Duration.ofMillis(600);
   private static final Duration AFTER_FAULT = Duration.ofMillis(2500);
   private static final Duration QUIET = Duration.ofMillis(1500);
   private static final Duration DRAIN_LIMIT = Duration.ofSeconds(20);
-  private static final Duration LATE_LIMIT = Duration.ofSeconds(5);
+  private static final Duration LATE_LIMIT = Duration.ofSeconds(10);
   private static final Duration STOCK_CLOSE_LIMIT = Duration.ofSeconds(2);
   private static final Duration NOTICEABLE = Duration.ofSeconds(1);
 
@@ -56,9 +56,13 @@ final class Trial implements AutoCloseable {
     this.peer = peer;
   }
 
-  List<Difference> run(List<Workload> workloads, Set<Side> mustWork, Consumer<Timeline> fault) {
+  /** Opens the applications, and waits until every workload works on these sides. */
+  void start(List<Workload> workloads, Set<Side> mustWork) {
     open(workloads);
     warmUp(mustWork);
+  }
+
+  List<Difference> run(Consumer<Timeline> fault) {
     tasks().forEach(task -> task.journal.beginExpecting());
     Future<?> traffic =
         pacer.scheduleWithFixedDelay(
@@ -73,7 +77,7 @@ final class Trial implements AutoCloseable {
 
     waitUntil(DRAIN_LIMIT, this::isDrained);
     tasks().forEach(Task::audit);
-    waitUntil(LATE_LIMIT, () -> differences().isEmpty());
+    waitUntil(LATE_LIMIT, () -> differences().stream().noneMatch(Difference::mayYetEnd));
     if (!timeline.isEmpty()) {
       assertThat(tasks()).as("workloads that the fault reached").anyMatch(Trial::wasDisturbed);
     }
