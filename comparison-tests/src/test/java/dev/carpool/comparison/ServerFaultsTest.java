@@ -116,7 +116,7 @@ class ServerFaultsTest {
   void aLimitOnOutputBuffers() {
     Scenario.on("an output limit", () -> Server.start("client-output-buffer-limit normal 2mb 0 0"))
         .with(Workloads.hugeReads(16, 500_000))
-        .compare((_, _) -> {});
+        .compare((_, timeline) -> timeline.possibleCut(() -> sleep(ofSeconds(1))));
   }
 
   @Test

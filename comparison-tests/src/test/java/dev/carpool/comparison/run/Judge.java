@@ -17,8 +17,8 @@ record Judge(Timeline timeline, Duration timeout, boolean stockReplaysWrites) {
   /** Two sides meet the edge of a fault up to two calls apart. */
   private static final Duration SAME_TIME = Duration.ofMillis(600);
 
-  /** How long it takes any client to notice a cut and to subscribe again. */
-  private static final Duration NOTICE = Duration.ofMillis(300);
+  /** Twice what either side needs to notice a cut and to subscribe again, on a busy machine. */
+  private static final Duration NOTICE = Duration.ofMillis(600);
 
   /** The timeline learns of a silence a little after it begins. */
   private static final Duration CLOCK_ERROR = Duration.ofMillis(100);

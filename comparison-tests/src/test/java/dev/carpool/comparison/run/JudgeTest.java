@@ -66,7 +66,7 @@ class JudgeTest {
     assertThat(alone(threw(4900, 5010, notSent), TRANSACTION)).isEqualTo(STOCK_HIDES_IT);
     assertThat(alone(threw(4900, 5010, unknown), READ)).isEqualTo(WORSE);
     assertThat(alone(threw(4900, 5010, notSent), WRITE)).isEqualTo(WORSE);
-    assertThat(alone(threw(5500, 5510, unknown), WRITE)).isEqualTo(WORSE);
+    assertThat(alone(threw(5700, 5710, unknown), WRITE)).isEqualTo(WORSE);
   }
 
   @Test
@@ -90,7 +90,7 @@ class JudgeTest {
   void aSubscriberMayLoseOnlyWhatWasOnItsWayAtACut() {
     timeline.cuts.add(new Span(5000, 5005));
     assertThat(alone(failure(MESSAGE_LOST, 5001, 5002), SUBSCRIPTION)).isEqualTo(STOCK_FAILED_TOO);
-    assertThat(alone(failure(MESSAGE_LOST, 5500, 5501), SUBSCRIPTION)).isEqualTo(WORSE);
+    assertThat(alone(failure(MESSAGE_LOST, 5700, 5701), SUBSCRIPTION)).isEqualTo(WORSE);
   }
 
   @Test

@@ -13,10 +13,17 @@ public final class Timeline {
   final List<Span> writePauses = new CopyOnWriteArrayList<>();
 
   private final long origin = System.nanoTime();
+  private boolean certain = true;
 
   /** Runs an action that ends open connections. */
   public void cut(Runnable action) {
     record(cuts, action);
+  }
+
+  /** Runs an action during which the server may hang up on a client, or may not. */
+  public void possibleCut(Runnable action) {
+    cut(action);
+    certain = false;
   }
 
   /** Runs an action that kills a primary, whose replica is to take over. */
@@ -52,8 +59,9 @@ public final class Timeline {
     return (System.nanoTime() - origin) / 1_000_000;
   }
 
-  boolean isEmpty() {
-    return cuts.isEmpty() && silences.isEmpty() && writePauses.isEmpty();
+  /** Whether some call must have failed or waited. */
+  boolean mustDisturb() {
+    return certain && !(cuts.isEmpty() && silences.isEmpty() && writePauses.isEmpty());
   }
 
   private void record(List<Span> spans, Runnable action) {

@@ -78,7 +78,7 @@ final class Trial implements AutoCloseable {
     waitUntil(DRAIN_LIMIT, this::isDrained);
     tasks().forEach(Task::audit);
     waitUntil(LATE_LIMIT, () -> differences().stream().noneMatch(Difference::mayYetEnd));
-    if (!timeline.isEmpty()) {
+    if (timeline.mustDisturb()) {
       assertThat(tasks()).as("workloads that the fault reached").anyMatch(Trial::wasDisturbed);
     }
     return differences();
