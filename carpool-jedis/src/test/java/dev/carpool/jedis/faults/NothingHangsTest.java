@@ -273,4 +273,21 @@ class NothingHangsTest {
       subject.assertAtRest();
     }
   }
+
+  @Test
+  @SideBySide
+  void aCallEndsThoughOnlyNewConnectionsAreSilent() {
+    Mode mode = new Mode(false, true, Threads.PLATFORM);
+    try (RedisServer own = RedisServer.start();
+        FaultProxy link = FaultProxy.start(own);
+        Subject subject = mode.open(link.url(), Mode.trusting(), Mode.socketTimeout(6000))) {
+      // A long block keeps a control connection open, which is evidence against each handshake.
+      var _ = subject.startFailing(() -> subject.blpop(0, "jobs"));
+      eventually(() -> assertThat(link.acceptedConnections()).isEqualTo(2));
+      pause(1000);
+      link.blackHoleNew(true);
+      assertThat(resultOf(subject.startFailing(() -> subject.incr("n")), ofSeconds(20)))
+          .isInstanceOf(CommandNotSentException.class);
+    }
+  }
 }

@@ -58,6 +58,7 @@ public final class Dialer implements AutoCloseable {
 
   /** Resolves the name and asks for the credentials anew each time. A failure leaves no socket. */
   public Wire dial() throws IOException, GeneralSecurityException {
+    long start = Nanos.now();
     while (true) {
       try {
         Wire wire = dialOnce();
@@ -65,8 +66,9 @@ public final class Dialer implements AutoCloseable {
           return wire;
         }
       } catch (IOException | RuntimeException failure) {
-        // Another connection has just worked, so the next is likely to.
-        if (causes(failure).noneMatch(GuardedSocket.DeadSocketException.class::isInstance)) {
+        // Another connection has just worked, so the next is likely to; unless only old ones do.
+        if (causes(failure).noneMatch(GuardedSocket.DeadSocketException.class::isInstance)
+            || Nanos.now() - start >= settings.socketTimeout()) {
           throw failure;
         }
       }
