@@ -36,6 +36,7 @@ import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.DefaultRedisCredentials;
 import redis.clients.jedis.JedisPubSub;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.commands.ProtocolCommand;
 import redis.clients.jedis.exceptions.JedisAccessControlException;
@@ -317,6 +318,22 @@ class NoOwnTimersTest {
         System.in.read();
         assertThat(crowd.failures()).isEmpty();
       }
+    }
+  }
+
+  @Test
+  @SideBySide
+  void closingThePoolLetsAPipelineReadItsLastReply() {
+    try (Subject subject = POOL.open(server.url(), trusting())) {
+      subject.onConnection(connection -> {
+        connection.sendCommand(Protocol.Command.INCR, "n");
+        connection.sendCommand(Protocol.Command.INCR, "n");
+        assertThat(connection.getOne()).isEqualTo(1L);
+        Future<Throwable> closing = subject.startFailing(subject::close);
+        pause(300);
+        assertThat(connection.getOne()).isEqualTo(2L);
+        assertThat(resultOf(closing)).isNull();
+      });
     }
   }
 }

@@ -411,7 +411,8 @@ public final class Pin {
 
   /** Tells whether the borrower is sending, or waits for a reply that the server does not hold. */
   boolean awaitsQuickReply() {
-    return users.get() > 0 && !streaming && !isBlocked();
+    // Between two replies of a pipeline, nobody is inside read.
+    return (users.get() > 0 || flushed > answered) && !streaming && !isBlocked();
   }
 
   /** Tells whether the borrower is in a block that will end, or awaits the replies to reads. */
