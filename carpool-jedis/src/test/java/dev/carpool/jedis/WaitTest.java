@@ -2,11 +2,13 @@ package dev.carpool.jedis;
 
 import static dev.carpool.jedis.Fixtures.carpool;
 import static dev.carpool.jedis.Fixtures.patient;
+import static dev.carpool.jedis.Fixtures.stats;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.carpool.PoolConfig;
+import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
 import dev.carpool.testing.Threads;
 import java.time.Duration;
@@ -244,6 +246,51 @@ class WaitTest {
       await().until(() -> primary.info("blocked_clients").equals("1"));
       assertThat(client.waitReplicas("orders", 1, 20_000)).isOne();
       assertThat(consumer.get()).isNull();
+    }
+  }
+
+  /** A cluster pipeline sends again whatever is reported as not sent. */
+  @Test
+  void aWaitThatFailsInAPipelineDoesNotCallTheWritesBeforeItUnsent() {
+    try (FaultProxy proxy = FaultProxy.start(primary);
+        JedisPool pool =
+            JedisCarpool.standalone(proxy.url()).clientConfig(patient().build()).pool();
+        Jedis jedis = pool.getResource()) {
+      jedis.del("piped");
+      await()
+          .until(() -> {
+            pool.clear();
+            return proxy.openConnections() == 0;
+          });
+      Pipeline pipeline = jedis.pipelined();
+      for (int i = 0; i < 2000; i++) {
+        pipeline.incr("piped");
+      }
+      await().until(() -> primary.command("EXISTS", "piped").equals("1"));
+      proxy.refuseNew(true);
+      assertThatThrownBy(() -> pipeline.waitReplicas(1, 100))
+          .isInstanceOf(OutcomeUnknownException.class);
+    }
+  }
+
+  @Test
+  void aWaitOnTheSpareKeepsNobodyFromASocketThatComesFree() throws Exception {
+    try (JedisPool pool = carpool(primary, 1).pool();
+        Jedis holder = pool.getResource();
+        Jedis writer = pool.getResource();
+        Jedis reader = pool.getResource()) {
+      holder.watch("k");
+      replica.freeze();
+      reader.get("k"); // Opens the spare.
+      writer.set("k", "v");
+      Future<Long> count = Threads.PLATFORM.submit(() -> writer.waitReplicas(1, 0));
+      await().until(() -> primary.info("blocked_clients").equals("1"));
+      Future<String> value = Threads.PLATFORM.submit(() -> reader.get("k"));
+      await().until(() -> stats(pool).sharing().queued() > 0 || value.isDone());
+      holder.unwatch();
+      assertThat(value).succeedsWithin(Duration.ofSeconds(10)).isEqualTo("v");
+      replica.thaw();
+      assertThat(count.get()).isOne();
     }
   }
 }

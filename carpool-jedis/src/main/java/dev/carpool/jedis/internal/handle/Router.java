@@ -217,7 +217,11 @@ final class Router {
       pinned = null;
     }
     Node node = pinned != null ? pinned.node() : route.admit(command, start);
-    return fence.askOthers(wait, node, pinned, timeouts);
+    try {
+      return fence.askOthers(wait, node, pinned, timeouts);
+    } catch (CommandNotSentException refusal) {
+      throw withUnansweredWrites(refusal);
+    }
   }
 
   /** Returns the pin for a command that depends on no earlier one. */
@@ -254,13 +258,17 @@ final class Router {
             null);
       }
     } catch (CommandNotSentException refusal) {
-      // A full buffer goes out by itself, so any unanswered write may have left.
-      Command unanswered = writes.unanswered();
-      throw unanswered == null
-          ? refusal
-          : new OutcomeUnknownException(
-              unanswered + " has no reply, outcome unknown. " + refusal.getMessage(), null);
+      throw withUnansweredWrites(refusal);
     }
+  }
+
+  /** A full buffer goes out by itself, so any unanswered write may have left. */
+  private JedisConnectionException withUnansweredWrites(CommandNotSentException refusal) {
+    Command unanswered = writes.unanswered();
+    return unanswered == null
+        ? refusal
+        : new OutcomeUnknownException(
+            unanswered + " has no reply, outcome unknown. " + refusal.getMessage(), null);
   }
 
   /**

@@ -205,7 +205,7 @@ public final class Node implements AutoCloseable {
       }
       return new Pin(this, lease, owner);
     } catch (RuntimeException | Error failure) {
-      sockets.unpin();
+      sockets.unpin(lease);
       lease.invalidate();
       throw failure;
     }

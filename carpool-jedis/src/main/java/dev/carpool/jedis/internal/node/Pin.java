@@ -349,7 +349,7 @@ public final class Pin {
       clean = users.getAndAdd(ENDED) == 0 && reuse && !streaming && wire.isInStep() && undo();
     } finally {
       node.leaks().forget(this);
-      node.sockets.unpin();
+      node.sockets.unpin(lease);
       if (clean) {
         lease.close();
       } else {

@@ -33,6 +33,8 @@ final class Sockets {
   // Places in that line that count on a socket coming free soon, and are given up once none will.
   private final Set<CompletableFuture<Lease<Wire>>> hopefulWaits = ConcurrentHashMap.newKeySet();
   private volatile boolean closing;
+  // The spare while a WAIT has it. That is not counted, since it takes none of maxTotal.
+  private volatile @Nullable Lease<Wire> pinnedSpare;
 
   Sockets(WireLifecycle lifecycle, Health health, PoolConfig config, boolean batching) {
     this.health = health;
@@ -99,7 +101,7 @@ final class Sockets {
     }
     try {
       if (unpinned() <= 0) {
-        return spare.borrow();
+        return spare.borrow(() -> unpinned() <= 0);
       }
       CompletableFuture<Lease<Wire>> wait = engine.borrowAsyncInLine();
       driverWait = wait;
@@ -141,11 +143,13 @@ final class Sockets {
   @Nullable Lease<Wire> tryPin(Wire wire) {
     Carpool<Wire> opened = spare.pool();
     Lease<Wire> lease = engine.tryBorrow(wire);
-    if (lease == null && opened != null) {
-      lease = opened.tryBorrow(wire);
-    }
     if (lease != null) {
       countPin();
+    } else if (opened != null) {
+      lease = opened.tryBorrow(wire);
+      if (lease != null) {
+        pinnedSpare = lease;
+      }
     }
     return lease;
   }
@@ -183,8 +187,12 @@ final class Sockets {
         : null;
   }
 
-  void unpin() {
-    pinned.decrementAndGet();
+  void unpin(Lease<Wire> lease) {
+    if (lease.equals(pinnedSpare)) {
+      pinnedSpare = null;
+    } else {
+      pinned.decrementAndGet();
+    }
   }
 
   /**
@@ -239,7 +247,7 @@ final class Sockets {
   }
 
   void unpinBrief() {
-    unpin();
+    pinned.decrementAndGet();
     pinnedBriefly.decrementAndGet();
     redirectHopefulWaits();
   }

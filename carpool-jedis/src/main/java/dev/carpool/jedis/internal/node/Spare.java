@@ -13,11 +13,13 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The one socket beyond maxTotal, which carries shared commands while all others are pinned. */
 final class Spare {
   private static final long RETRY_MILLIS = 500;
+  private static final long RECHECK_MILLIS = 20;
 
   private final WireLifecycle lifecycle;
   private final Carpool<Wire> engine;
@@ -44,10 +46,14 @@ final class Spare {
     return stats.active() + stats.idle();
   }
 
-  /** Waits for the socket; or, if the server takes no more, for a pinned one as stock would. */
-  Lease<Wire> borrow() {
+  /**
+   * Waits for the socket; or, if the server takes no more, for a pinned one as stock would.
+   *
+   * @return null once it is no longer needed: a WAIT or a slow transfer may keep it for long
+   */
+  @Nullable Lease<Wire> borrow(BooleanSupplier needed) {
     try {
-      return join(open().borrowAsyncInLine());
+      return joinWhile(needed, open().borrowAsyncInLine());
     } catch (PoolException failure) {
       PoolConfig config = engine.config();
       if (!isTurnedAway(failure) || !config.blockWhenExhausted() || config.maxWait().isZero()) {
@@ -55,6 +61,24 @@ final class Spare {
       }
       return awaitEither(failure);
     }
+  }
+
+  private static @Nullable Lease<Wire> joinWhile(
+      BooleanSupplier needed, CompletableFuture<Lease<Wire>> borrow) {
+    do {
+      try {
+        return borrow.get(RECHECK_MILLIS, TimeUnit.MILLISECONDS);
+      } catch (ExecutionException _) {
+        return join(borrow);
+      } catch (InterruptedException _) {
+        Thread.currentThread().interrupt();
+        return join(borrow); // The pool is closing, which ends the wait.
+      } catch (TimeoutException _) {
+        // Look again.
+      }
+    } while (needed.getAsBoolean());
+    giveUp(borrow);
+    return null;
   }
 
   private Lease<Wire> awaitEither(PoolException turnedAway) {
