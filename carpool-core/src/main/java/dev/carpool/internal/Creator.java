@@ -452,8 +452,11 @@ final class Creator<T> {
 
     /** A borrower keeps what it made while the pool closed, like one who came a moment earlier. */
     private void handTo(Waiter<T> borrower, Entry<T> entry) {
-      if (isRetired() && !stock.isClosed()) {
-        stock.destroyer.destroyOnCaller(entry, CloseReason.RETIRED);
+      // The object of a creation that timed out may have joined the pool meanwhile.
+      boolean surplus = !stock.traits.runsOnCaller() && stock.whyUnwanted(entry) != null;
+      if ((isRetired() || surplus) && !stock.isClosed()) {
+        stock.destroyer.destroyOnCaller(
+            entry, isRetired() ? CloseReason.RETIRED : CloseReason.SURPLUS);
         stock.enqueue(borrower);
       } else {
         entry.move(entry.ticket(), Entry.CLAIMED);

@@ -286,6 +286,30 @@ class TotalLimitTest extends KeyedFixture {
   }
 
   @Test
+  void aBorrowerDoesNotKeepWhatItMadeIfALateObjectHasTakenItsPlace() {
+    open(c -> c.maxTotalAcrossKeys(1).createTimeout(ofSeconds(1)));
+    replaceUntilCallsCountAsBrief();
+    script("late").on("create", HANG);
+    script("own").on("create", HANG);
+    var timedOut = queue("late");
+    CompletableFuture<Lease<Integer>> own = new CompletableFuture<>();
+    Thread.ofPlatform().start(() -> own.completeAsync(() -> pool.borrow("own"), Runnable::run));
+    EngineFixture.until(() -> pool.counts("own").waiters() == 1);
+    var second = queue("late");
+    pass(1000);
+    EngineFixture.until(() -> script("own").hanging() == 1 && timedOut.isDone());
+    script("late").release();
+    EngineFixture.until(second::isDone);
+
+    script("own").release();
+    EngineFixture.until(() -> own.isDone() || script("own").count("destroy") == 1);
+
+    assertThat(pool.stats().active()).isEqualTo(1);
+    second.join().close();
+    own.join().close();
+  }
+
+  @Test
   void aBriefCallThatHangsAfterAllStillTimesOutAndFreesItsPlace() {
     open(c -> c.maxTotalAcrossKeys(1).createTimeout(ofSeconds(1)));
     replaceUntilCallsCountAsBrief();
