@@ -4,14 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.carpool.testing.FaultProxy;
 import dev.carpool.testing.RedisServer;
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.SetArgs;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.protocol.CommandHandler;
+import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.protocol.RedisCommand;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.ChannelPromise;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,6 +117,42 @@ class EncodingTest extends Fixture {
     assertThat(redis.lrange(BufferCodec.of("list"), 0, -1))
         .hasSize(6000)
         .allMatch(element -> element.remaining() == 1000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 5 << 20})
+  void aCallThatEndsWhileItIsWrittenLeavesWithItsOwnArguments(int size) {
+    ClientResources resources =
+        ClientResources.builder().nettyCustomizer(new CancelsEachSet()).build();
+    closing(() -> resources.shutdown(0, 1, TimeUnit.SECONDS).get());
+    RedisClient client = closing(RedisClient.create(resources));
+    var redis = closing(LettuceCarpool.of(server.url(), new BufferCodec()).client(client).shared());
+
+    var set = redis.async().set(BufferCodec.of("key"), ByteBuffer.allocate(size));
+
+    assertThat(redis.sync().strlen(BufferCodec.of("key"))).isEqualTo(size);
+    assertThat(set.isCancelled()).isTrue();
+  }
+
+  /** Does what another thread may: it ends the call between its claim and its write. */
+  private static final class CancelsEachSet implements NettyCustomizer {
+    @Override
+    public void afterChannelInitialized(Channel channel) {
+      var canceller =
+          new ChannelOutboundHandlerAdapter() {
+            @Override
+            public void write(ChannelHandlerContext context, Object message, ChannelPromise promise)
+                throws Exception {
+              if (message instanceof RedisCommand<?, ?, ?> command
+                  && command.getType() == CommandType.SET) {
+                command.cancel();
+              }
+              super.write(context, message, promise);
+            }
+          };
+      ChannelPipeline pipeline = channel.pipeline();
+      pipeline.addBefore(pipeline.context(CommandHandler.class).name(), null, canceller);
+    }
   }
 
   /** Like a serializer, it learns a value's size only by writing it. */

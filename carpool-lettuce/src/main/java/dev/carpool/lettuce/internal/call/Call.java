@@ -76,6 +76,8 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
   private boolean replyBegun;
   private @Nullable DeferredOutput<K, V, T> deferred;
   private int losses;
+  // From the claim to the write. Another thread may end the call between them, and drop its bytes.
+  private @Nullable ByteBuf claimedBytes;
 
   private volatile @Nullable Transaction transaction;
   private volatile @Nullable Sender socket;
@@ -251,7 +253,19 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
     }
     mayResend = false;
     socket = sender;
-    return STAGE.compareAndSet(this, Stage.WAITING, Stage.SENT) || stage == Stage.SENT;
+    boolean claimed = STAGE.compareAndSet(this, Stage.WAITING, Stage.SENT) || stage == Stage.SENT;
+    // Only the end of the call drops bytes that have been restored.
+    claimedBytes = claimed ? encoded.acquireIfKept() : null;
+    return claimedBytes != null;
+  }
+
+  /** Ends the write of a claimed call, which Lettuce may have left out. */
+  public void endWrite() {
+    ByteBuf untaken = claimedBytes;
+    if (untaken != null) {
+      claimedBytes = null;
+      CommandBuffers.release(untaken);
+    }
   }
 
   /**
@@ -300,7 +314,8 @@ public final class Call<K, V, T> extends AsyncCommand<K, V, T> {
 
   /** Returns the bytes for the socket that has claimed the call, as {@link EncodedCommand} does. */
   public ByteBuf takeBytes() {
-    ByteBuf bytes = encoded.acquire();
+    ByteBuf bytes = claimedBytes != null ? claimedBytes : encoded.acquire();
+    claimedBytes = null;
     if (inMulti) {
       // The call lasts until EXEC. Any other keeps them, since a silence makes its keys be read.
       encoded.drop();

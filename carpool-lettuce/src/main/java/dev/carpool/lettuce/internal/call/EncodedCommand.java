@@ -83,11 +83,13 @@ public final class EncodedCommand implements Arguments {
 
   /** Returns the wire form, to be left unchanged and given to {@link CommandBuffers#release}. */
   public ByteBuf acquire() {
-    ByteBuf bytes = kept;
-    if (bytes != null && bytes.isDirect()) {
-      bytes = retainDirect();
-    }
+    ByteBuf bytes = acquireIfKept();
     return bytes != null ? bytes : CommandBuffers.encode(command);
+  }
+
+  @Nullable ByteBuf acquireIfKept() {
+    ByteBuf bytes = kept;
+    return bytes != null && bytes.isDirect() ? retainDirect() : bytes;
   }
 
   private synchronized @Nullable ByteBuf retainDirect() {

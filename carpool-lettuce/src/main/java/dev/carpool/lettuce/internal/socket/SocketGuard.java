@@ -216,8 +216,14 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
       promise.trySuccess();
     } else {
       watchdog.awaitReply();
-      admission.note(context, command, call);
-      super.write(context, message, promise);
+      try {
+        admission.note(context, command, call);
+        super.write(context, message, promise);
+      } finally {
+        if (call != null) {
+          call.endWrite();
+        }
+      }
       if (backpressure.isSuspended()) {
         checkDemand();
       }
