@@ -342,6 +342,12 @@ public final class Outbox extends ForwardingWriter {
     }
   }
 
+  /** Tells whether its last socket went to this server, to which Lettuce may so reconnect. */
+  public boolean leadsTo(SocketAddress server) {
+    Sender last = socket;
+    return last != null && Uris.isSameServer(server, last.peer());
+  }
+
   public @Nullable Throwable lastConnectFailure() {
     return lastConnectFailure;
   }

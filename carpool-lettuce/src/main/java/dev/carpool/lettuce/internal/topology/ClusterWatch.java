@@ -1,5 +1,7 @@
 package dev.carpool.lettuce.internal.topology;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.client.Uris;
 import dev.carpool.lettuce.internal.outbox.Outbox;
@@ -23,6 +25,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -54,7 +57,7 @@ public final class ClusterWatch {
   private final long gap;
   private final ClusterIdentity identity;
   private final SchedulerThread scheduler = new SchedulerThread("carpool-lettuce-topology");
-  // Former members stay, since Lettuce reconnects to one until it has read the topology again.
+  // Former members stay for as long as Lettuce may connect to them.
   private final Map<Address, SocketAddress> members = new ConcurrentHashMap<>();
   private final AtomicLong nextLook = new AtomicLong();
 
@@ -63,6 +66,7 @@ public final class ClusterWatch {
   // Guarded by this.
   private CompletableFuture<?> query = CompletableFuture.completedFuture(null);
   private long queriedAt = Long.MIN_VALUE;
+  private Set<Address> adopted = Set.of();
   // Of the scheduler alone.
   private CompletableFuture<?> refresh = CompletableFuture.completedFuture(null);
 
@@ -92,7 +96,20 @@ public final class ClusterWatch {
   public void adopt(Partitions loaded) {
     ClusterView<?> view = ClusterNodes.view(loaded, ClusterNodes.addressOf(seeds.getFirst()));
     identity.adopt(view);
-    view.nodes().forEach(node -> members.put(node, resolve(node)));
+    replaceMembers(view.nodes().stream().collect(toMap(node -> node, this::resolve)));
+  }
+
+  /** Lettuce goes on using the last topology for a moment, and may keep its connections after. */
+  private synchronized void replaceMembers(Map<Address, SocketAddress> present) {
+    members.putAll(present);
+    members
+        .entrySet()
+        .removeIf(member ->
+            !present.containsKey(member.getKey())
+                && !adopted.contains(member.getKey())
+                && supervisor.roster().outboxes().stream()
+                    .noneMatch(outbox -> outbox.leadsTo(member.getValue())));
+    adopted = present.keySet();
   }
 
   private SocketAddress resolve(Address node) {
