@@ -57,4 +57,12 @@ public enum ErrorReply {
     }
     return message.startsWith("EXECABORT") ? TRANSACTION_ABORTED : OTHER;
   }
+
+  /**
+   * Returns a message up to where it quotes arguments. The server does so for a command that it
+   * lacks, and those of AUTH and HELLO hold the password.
+   */
+  public static String withoutArguments(@Nullable String message) {
+    return String.valueOf(message).replaceFirst("(?s),? with args.*", "");
+  }
 }

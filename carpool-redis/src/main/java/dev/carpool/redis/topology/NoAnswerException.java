@@ -2,6 +2,7 @@ package dev.carpool.redis.topology;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.carpool.redis.ErrorReply;
 import java.util.Map;
 
 /** None of several servers gave what was asked for. Their failures are suppressed by this. */
@@ -22,8 +23,9 @@ public final class NoAnswerException extends RuntimeException {
   static String explain(Throwable failure) {
     String message = failure.getMessage() == null ? failure.toString() : failure.getMessage();
     Throwable cause = failure.getCause();
-    return cause == null || cause.getMessage() == null || message.contains(cause.getMessage())
-        ? message
-        : message + ": " + explain(cause);
+    return ErrorReply.withoutArguments(
+        cause == null || cause.getMessage() == null || message.contains(cause.getMessage())
+            ? message
+            : message + ": " + explain(cause));
   }
 }

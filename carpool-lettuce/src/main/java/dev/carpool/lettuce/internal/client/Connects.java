@@ -1,6 +1,7 @@
 package dev.carpool.lettuce.internal.client;
 
 import dev.carpool.lettuce.internal.socket.AddressFallback;
+import dev.carpool.redis.ErrorReply;
 import io.lettuce.core.ConnectionBuilder;
 import io.lettuce.core.ConnectionFuture;
 import io.lettuce.core.RedisCommandExecutionException;
@@ -97,13 +98,10 @@ public final class Connects {
     return thrown instanceof RedisConnectionException
             && root instanceof RedisCommandExecutionException
         ? new RedisConnectionException(
-            thrown.getMessage() + ": the server refused the handshake: " + withoutArguments(root),
+            thrown.getMessage()
+                + ": the server refused the handshake: "
+                + ErrorReply.withoutArguments(root.getMessage()),
             thrown.getCause())
         : thrown;
-  }
-
-  /** The server quotes the arguments of a command that it lacks, and AUTH's is the password. */
-  private static String withoutArguments(Throwable refusal) {
-    return String.valueOf(refusal.getMessage()).replaceFirst("(?s),? with args.*", "");
   }
 }

@@ -6,6 +6,7 @@ import dev.carpool.lettuce.internal.client.Supervisor;
 import dev.carpool.lettuce.internal.client.Uris;
 import dev.carpool.lettuce.internal.time.Timeouts;
 import dev.carpool.lettuce.internal.topology.PauseFilter;
+import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.flow.EarlierWrites;
 import dev.carpool.redis.time.Nanos;
 import dev.carpool.redis.topology.WritePause;
@@ -367,7 +368,9 @@ public final class Outbox extends ForwardingWriter {
         + ", "
         + limit.commands()
         + " commands unfinished"
-        + (failure == null ? "" : ", last connect failure: " + failure.getMessage());
+        + (failure == null
+            ? ""
+            : ", last connect failure: " + ErrorReply.withoutArguments(failure.getMessage()));
   }
 
   @Override
