@@ -62,6 +62,23 @@ class ClusterTest extends Fixture {
   }
 
   @Test
+  void callsThatWaitForARestartingNodeAreNotToldThatTheClusterIsDown() throws Exception {
+    RedisCluster cluster = closing(primariesOnly(3).start());
+    var connection = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).shared());
+    RedisServer restarting = cluster.ownerOf("a");
+    var toIt = connection.getConnection(restarting.host(), restarting.port());
+    connection.sync().get("a");
+    restarting.kill();
+    eventually("disconnect", () -> assertThat(toIt.isOpen()).isFalse());
+    var write = connection.async().incr("a");
+    Thread.sleep(4000);
+
+    restarting.restart();
+
+    assertThat(write.toCompletableFuture()).succeedsWithin(RECOVERY).isEqualTo(1L);
+  }
+
+  @Test
   void callsThatWaitForADeadNodeGoToItsReplicaInOrder() {
     RedisCluster cluster = closing(RedisCluster.start());
     var connection = closing(LettuceCarpool.cluster(cluster.ownerOf("b").url()).shared());

@@ -31,6 +31,21 @@ class ClusterFaultsTest {
         });
   }
 
+  /** For its first two seconds, a restarted primary calls the cluster down. */
+  @Test
+  void aRestartOfOnePrimary() {
+    Scenario.on(
+            "Cluster: a restart",
+            () -> Cluster.start(ofSeconds(15), "--appendonly", "yes", "--appendfsync", "no"))
+        .compare((site, timeline) -> {
+          RedisServer primary = site.busiestPrimary();
+          timeline.cut(primary::kill);
+          sleep(ofSeconds(3));
+          primary.restart();
+          sleep(ofSeconds(3));
+        });
+  }
+
   @Test
   void aPlannedFailoverAndAMovedSlot() {
     Scenario.on("Cluster: planned moves", () -> Cluster.start(ofSeconds(15)))

@@ -147,8 +147,11 @@ public interface Deployment extends AutoCloseable {
   /** Three primaries with a replica each. */
   record Cluster(RedisCluster cluster, Peer peer) implements Deployment {
     /** Starts a cluster that replaces a primary which has been silent for this long. */
-    public static Cluster start(Duration nodeTimeout) {
-      var site = new Cluster(RedisCluster.builder().nodeTimeout(nodeTimeout).start(), new Peer());
+    public static Cluster start(Duration nodeTimeout, String... arguments) {
+      var site =
+          new Cluster(
+              RedisCluster.builder().nodeTimeout(nodeTimeout).arguments(arguments).start(),
+              new Peer());
       site.peer.connectToCluster(site.settings().ports());
       return site;
     }

@@ -27,9 +27,16 @@ final class InternalCommand extends Command<String, String, String> {
   }
 
   static InternalCommand clientInfo() {
+    return question(CommandType.CLIENT, SilenceMonitor.CLIENT_INFO.getLast());
+  }
+
+  static InternalCommand clusterInfo() {
+    return question(CommandType.CLUSTER, "INFO");
+  }
+
+  private static InternalCommand question(CommandType type, String subcommand) {
     CommandArgs<String, String> arguments = new CommandArgs<>(StringCodec.ASCII);
-    arguments.add(SilenceMonitor.CLIENT_INFO.getLast());
-    return new InternalCommand(CommandType.CLIENT, arguments, Unanswered.HEARTBEAT);
+    return new InternalCommand(type, arguments.add(subcommand), Unanswered.HEARTBEAT);
   }
 
   Unanswered description() {

@@ -4,11 +4,12 @@ import dev.carpool.redis.health.Unanswered;
 import dev.carpool.redis.time.Nanos;
 import io.netty.channel.Channel;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
- * Holds commands after a reconnect until the server answers, and while it loads its data for as
- * long as the outage lasted. Stock Lettuce's longer delays may have spared them that error. Runs on
- * the event loop.
+ * Holds commands after a reconnect until the server answers, and for as long as the outage lasted
+ * while it loads its data or calls its cluster down. Stock Lettuce's longer delays may have spared
+ * them those errors. Runs on the event loop.
  */
 final class RestartHold {
   // Lettuce's longest delay before a reconnect.
@@ -17,10 +18,12 @@ final class RestartHold {
 
   private final SocketGuard socket;
   private final Channel channel;
+  private final boolean inCluster;
   private boolean holding;
   private long until;
 
-  RestartHold(SocketGuard socket, Channel channel) {
+  RestartHold(SocketGuard socket, Channel channel, boolean inCluster) {
+    this.inCluster = inCluster;
     this.socket = socket;
     this.channel = channel;
   }
@@ -37,16 +40,40 @@ final class RestartHold {
   }
 
   private void ask() {
-    InternalCommand ping = socket.send(InternalCommand.ping(Unanswered.HEARTBEAT));
+    send(
+        InternalCommand.ping(Unanswered.HEARTBEAT),
+        ping -> {
+          boolean loading = String.valueOf(ping.getError()).startsWith("LOADING");
+          if (loading || !inCluster) {
+            decide(loading);
+          } else {
+            send(
+                InternalCommand.clusterInfo(),
+                info -> decide(String.valueOf(info.get()).contains("cluster_state:fail")));
+          }
+        });
+  }
+
+  private void send(InternalCommand question, Consumer<InternalCommand> onAnswer) {
     var _ =
-        ping.answered()
-            .thenRun(() -> {
-              if (String.valueOf(ping.getError()).startsWith("LOADING") && Nanos.now() < until) {
-                var _ = channel.eventLoop().schedule(this::ask, POLL_MILLIS, TimeUnit.MILLISECONDS);
+        socket
+            .send(question)
+            .answered()
+            .thenAccept(answered -> {
+              if (answered) {
+                onAnswer.accept(question);
               } else {
-                holding = false;
-                socket.resume();
+                decide(false);
               }
             });
+  }
+
+  private void decide(boolean starting) {
+    if (starting && Nanos.now() < until) {
+      var _ = channel.eventLoop().schedule(this::ask, POLL_MILLIS, TimeUnit.MILLISECONDS);
+    } else {
+      holding = false;
+      socket.resume();
+    }
   }
 }

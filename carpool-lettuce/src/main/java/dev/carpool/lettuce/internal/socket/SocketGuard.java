@@ -71,7 +71,7 @@ public final class SocketGuard extends ChannelDuplexHandler implements Sender {
     this.coalescer = new Coalescer(channel.pipeline().context(CommandEncoder.class), this);
     this.backpressure = new Backpressure(channel, owed);
     this.admission = new Admission(this, watchdog, state, supervisor.catalog(), outbox);
-    this.restartHold = new RestartHold(this, channel);
+    this.restartHold = new RestartHold(this, channel, supervisor.cluster() != null);
     this.failoverExit = new FailoverExit(this, channel, watchdog, owed);
   }
 
