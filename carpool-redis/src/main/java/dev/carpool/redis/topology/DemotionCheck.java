@@ -1,7 +1,11 @@
 package dev.carpool.redis.topology;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.carpool.redis.ErrorReply;
 import dev.carpool.redis.spi.ControlConnection;
 import dev.carpool.redis.time.Nanos;
+import java.util.concurrent.CompletionStage;
 import java.util.function.LongSupplier;
 
 /**
@@ -38,12 +42,20 @@ public final class DemotionCheck {
     if (now >= nextCheck && takeTurn(now)) {
       var _ =
           Questions.askOnce(address, Role::behind)
-              .thenAccept(role -> {
-                if (role != Role.REPLICA) {
+              .thenCompose(role ->
+                  role == Role.UNKNOWN ? takesConnections() : completedFuture(role == Role.PRIMARY))
+              .thenAccept(moved -> {
+                if (moved) {
                   onMoved.run();
                 }
               });
     }
+  }
+
+  /** A proxy names no role, but neither does a replica that is stalled or at maxclients. */
+  private CompletionStage<Boolean> takesConnections() {
+    return Questions.askOnce(address, server -> Questions.ask(server, "PING"))
+        .thenApply(pong -> ErrorReply.of(pong.error()) != ErrorReply.TOO_MANY_CLIENTS);
   }
 
   private synchronized boolean takeTurn(long now) {

@@ -71,6 +71,21 @@ class RoleTest {
     assertThat(moves).hasValue(1);
   }
 
+  @Test
+  void aServerThatNamesNoRoleIsLeftOnlyIfItTakesNewConnections() {
+    AtomicInteger moves = new AtomicInteger();
+    DemotionCheck check =
+        new DemotionCheck(server.connector(), network::now, moves::incrementAndGet);
+    server.script = _ -> Reply.ofError("ERR max number of clients reached");
+    refuseWritesFor(10_000, check);
+    assertThat(moves).hasValue(0);
+
+    server.script = _ -> Reply.ofError("NOPERM");
+    refuseWritesFor(2000, check);
+
+    assertThat(moves).hasValue(1);
+  }
+
   private void refuseWritesFor(long millis, DemotionCheck check) {
     for (long passed = 0; passed < millis; passed += 10) {
       check.onReadOnly();

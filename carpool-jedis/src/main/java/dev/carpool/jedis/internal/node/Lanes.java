@@ -32,7 +32,8 @@ final class Lanes {
       return CompletableFuture.supplyAsync(
               () -> ControlWire.toReply(node.share(Command.ofBytes(command), Nanos.now())),
               node.fleet().crew())
-          .exceptionally(_ -> Reply.NIL);
+          // A question that is lost has no answer, and is asked again when that is due.
+          .exceptionallyCompose(_ -> new CompletableFuture<>());
     }
 
     @Override
