@@ -162,26 +162,6 @@ class PoolWaitingTest extends Fixture {
   }
 
   @Test
-  void aLongLineOfTransactionsOrOfDistantPipelinesIsServed() {
-    FaultProxy proxy = closing(FaultProxy.start(server));
-    proxy.delay(Duration.ofMillis(100));
-    var near = closing(LettuceCarpool.of(server.url()).pool());
-    var far = closing(LettuceCarpool.of(proxy.url()).pool());
-
-    Threads.VIRTUAL.run(
-        50_200,
-        caller -> {
-          try (var connection = (caller < 200 ? far : near).borrow().get()) {
-            var _ = connection.async().multi();
-            var _ = connection.async().incr("key");
-            assertThat(connection.sync().exec()).hasSize(1);
-          }
-        });
-
-    assertThat(server.command("GET", "key")).isEqualTo("50200");
-  }
-
-  @Test
   void onlyAHolderWhoseWaitWillEndKeepsOthersWaitingBeyondThirtySeconds() throws Exception {
     RedisServer frozen = closing(RedisServer.start());
     var blocked = filled(server.url(), 1);

@@ -13,6 +13,7 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
@@ -155,11 +156,14 @@ class SharedHealingTest extends Fixture {
     server.command("REPLICAOF", primary.host(), "" + primary.port());
     var redis = shared(proxy.url()).sync();
 
+    long start = System.nanoTime();
     for (int i = 0; i < 300; i++) {
       assertThatThrownBy(() -> redis.set("key", "v")).isInstanceOf(RedisReadOnlyException.class);
     }
 
-    assertThat(proxy.acceptedConnections()).isLessThan(10);
+    // After the first few, the role is asked for every two seconds, each time on a new connection.
+    int seconds = (int) Duration.ofNanos(System.nanoTime() - start).toSeconds();
+    assertThat(proxy.acceptedConnections()).isLessThan(8 + seconds / 2);
   }
 
   @ParameterizedTest

@@ -15,8 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
@@ -24,7 +23,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** Work that fits a heap on stock Lettuce fits it here, and a flood that does not is held back. */
-@Execution(ExecutionMode.CONCURRENT)
+@Isolated("It fills the cores, which would fail the tests that keep time")
 class SmallHeapTest {
   @ParameterizedTest
   @CsvSource({

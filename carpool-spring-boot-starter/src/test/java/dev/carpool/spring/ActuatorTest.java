@@ -66,7 +66,10 @@ class ActuatorTest {
     redis.opsForList().leftPop("jobs", Duration.ofSeconds(1));
 
     assertThat(get("/prometheus").body())
-        .contains("carpool_idle{pool=\"redis\"} 1.0", "carpool_active{pool=\"redis\"} 0.0")
+        // On Jedis, the pool's own question about output buffers may have opened a second socket.
+        .containsPattern(
+            "carpool_idle\\{pool=\"redis\"} " + (driver.equals("jedis") ? "[12]" : "1") + "\\.0")
+        .contains("carpool_active{pool=\"redis\"} 0.0")
         .contains("carpool_wait_seconds", "carpool_advised{pool=\"redis\"}")
         .containsPattern(
             driver.equals("lettuce")

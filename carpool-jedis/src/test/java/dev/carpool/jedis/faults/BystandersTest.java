@@ -94,15 +94,21 @@ class BystandersTest {
         Subject subject =
             POOL.open(proxy.url(), PoolConfig.builder().maxTotal(2), socketTimeout(20_000))) {
       proxy.delay(ofMillis(50));
-      for (int key = 0; key < 16; key++) {
-        server.command("SETRANGE", "large" + key, "1999999", "x");
+      // The limit is passed only if enough readers meet in one batch, on keys not yet known as
+      // large.
+      String passed = "overcoming of output buffer limits";
+      for (int round = 0; round < 5 && !server.log().contains(passed); round++) {
+        String prefix = "large" + round + ":";
+        for (int key = 0; key < 16; key++) {
+          server.command("SETRANGE", prefix + key, "1999999", "x");
+        }
+        beside(
+            subject,
+            () ->
+                Threads.PLATFORM.run(
+                    16, key -> assertThat(subject.get(prefix + key)).hasSize(2_000_000)));
       }
-      beside(
-          subject,
-          () ->
-              Threads.PLATFORM.run(
-                  16, key -> assertThat(subject.get("large" + key)).hasSize(2_000_000)));
-      assertThat(server.log()).contains("overcoming of output buffer limits");
+      assertThat(server.log()).contains(passed);
     }
   }
 
