@@ -28,6 +28,7 @@ class SmallHeapTest {
   @ParameterizedTest
   @CsvSource({
     "flood, -Xmx256m",
+    "close, -Xmx256m",
     "million, -Xmx1g",
     "fan-out, -Xmx256m",
     "slow reader, -Xmx128m",
@@ -50,6 +51,7 @@ class SmallHeapTest {
           var connection = LettuceCarpool.of(server.url() + "?timeout=150s").shared()) {
         switch (args[0]) {
           case "flood" -> flood(server);
+          case "close" -> closeWithAFullQueue(server);
           case "million" -> queueAMillion(server, connection);
           case "fan-out" -> {
             fanOut(connection);
@@ -75,8 +77,21 @@ class SmallHeapTest {
             var _ = connection.async().set("key", "x".repeat(size));
           }
           server.thaw();
+          connection.setTimeout(Duration.ofMinutes(1));
+          assertThat(connection.sync().ping()).isEqualTo("PONG");
         }
       }
+    }
+
+    /** The values take over half of the heap, so their encoded copies must not be held as well. */
+    private static void closeWithAFullQueue(RedisServer server) {
+      var connection = LettuceCarpool.of(server.url()).shared();
+      server.freeze();
+      for (int i = 0; i < 700; i++) {
+        var _ = connection.async().set("key", "x".repeat(200_000));
+      }
+      connection.close();
+      server.thaw();
     }
 
     /** From a thread that cannot wait for room. */

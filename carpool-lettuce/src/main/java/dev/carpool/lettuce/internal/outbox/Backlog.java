@@ -12,6 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,12 @@ final class Backlog {
     return !first.isEmpty();
   }
 
+  /** Takes the next entry to send. */
+  @Nullable List<RedisCommand<?, ?, ?>> poll() {
+    List<RedisCommand<?, ?, ?>> entry = first.poll();
+    return entry != null ? entry : ready.poll();
+  }
+
   /** Takes the oldest entry of those that go first, or of the others. */
   @Nullable List<RedisCommand<?, ?, ?>> poll(boolean ofFirst) {
     return ofFirst ? first.poll() : ready.poll();
@@ -101,7 +108,7 @@ final class Backlog {
     List<List<RedisCommand<?, ?, ?>>> staying = new ArrayList<>();
     List<RedisCommand<?, ?, ?>> leaving = new ArrayList<>();
     List<RedisCommand<?, ?, ?>> entry;
-    while ((entry = first.poll()) != null || (entry = ready.poll()) != null) {
+    while ((entry = poll()) != null) {
       if (leaves.test(entry)) {
         leaving.addAll(entry);
       } else {
@@ -126,16 +133,6 @@ final class Backlog {
     return call == null || call.hasEnded() ? null : call.router();
   }
 
-  /** Takes all but the unflushed commands. */
-  List<RedisCommand<?, ?, ?>> takeReady() {
-    List<RedisCommand<?, ?, ?>> all = new ArrayList<>();
-    List<RedisCommand<?, ?, ?>> entry;
-    while ((entry = first.poll()) != null || (entry = ready.poll()) != null) {
-      all.addAll(entry);
-    }
-    return all;
-  }
-
   boolean hasReady() {
     return !ready.isEmpty() || hasFirst();
   }
@@ -158,10 +155,15 @@ final class Backlog {
     }
   }
 
+  /** Holds no command that it has refused, since each then has an exception of its own. */
   void refuseAll(String why) {
-    List<RedisCommand<?, ?, ?>> refused = takeReady();
-    takeUnflushed().forEach(refused::addAll);
-    refused.forEach(command -> command.completeExceptionally(new RedisException(why)));
+    Consumer<RedisCommand<?, ?, ?>> refuse =
+        command -> command.completeExceptionally(new RedisException(why));
+    List<RedisCommand<?, ?, ?>> entry;
+    while ((entry = poll()) != null) {
+      entry.forEach(refuse);
+    }
+    takeUnflushed().forEach(held -> held.forEach(refuse));
   }
 
   private static boolean isSpent(List<RedisCommand<?, ?, ?>> entry) {

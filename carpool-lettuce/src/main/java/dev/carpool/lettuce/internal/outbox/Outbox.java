@@ -397,8 +397,24 @@ public final class Outbox extends ForwardingWriter {
     if (pause != null && backlog.hasReady()) {
       return pause.ended().thenCompose(_ -> closeAsync()).toCompletableFuture();
     }
-    return CompletableFuture.runAsync(() -> handOver(backlog.takeReady()), current::execute)
+    return CompletableFuture.runAsync(this::sendAll, current::execute)
         .thenCompose(sent -> closeNow());
+  }
+
+  /**
+   * Keeps no bytes that it has written, since the heap may have no room for a copy of the queue.
+   */
+  private void sendAll() {
+    List<RedisCommand<?, ?, ?>> entry;
+    while ((entry = backlog.poll()) != null) {
+      handOver(entry);
+      for (RedisCommand<?, ?, ?> command : entry) {
+        Call<?, ?, ?> call = Call.within(command);
+        if (call != null) {
+          call.dropBytes();
+        }
+      }
+    }
   }
 
   private CompletableFuture<Void> closeNow() {
